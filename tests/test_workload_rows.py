@@ -10,7 +10,7 @@ from trueup.collectors.kubernetes.objects import MalformedObject, dig, timestamp
 from trueup.collectors.kubernetes.origin import Origin, Place
 from trueup.collectors.kubernetes.probes import ProbeValues, read_probes
 from trueup.collectors.kubernetes.workloads import is_workload, workload_rows
-from trueup.collectors.redact import without_credentials
+from trueup.redact import without_credentials
 from trueup.tables.spool import encode, fields
 
 LIVE = Origin(side="live", env="prod")

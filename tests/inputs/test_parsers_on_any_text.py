@@ -17,7 +17,6 @@ from trueup.collectors.hcl import HclError
 from trueup.collectors.kubernetes.objects import timestamp
 from trueup.collectors.kubernetes.values import command_line, quantity
 from trueup.collectors.probe_targets import probe_target
-from trueup.collectors.redact import without_credentials
 from trueup.collectors.repo.argo_comments import ManualClaims
 from trueup.collectors.repo.argo_templates import fill
 from trueup.collectors.repo.checkout import Unreadable
@@ -36,6 +35,7 @@ from trueup.measures.grafana.variables import resolve
 from trueup.measures.promql.bounds import bounds_in
 from trueup.measures.promql.parsing import Unparseable
 from trueup.measures.promql.selectors import canonical
+from trueup.redact import without_credentials
 from trueup.reports.review.periods import parse_period
 from trueup.store.folder import parse_time
 from trueup.times import parse_duration

@@ -5,7 +5,7 @@ from typing import Any
 
 from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings, timestamp
 from trueup.collectors.kubernetes.origin import Origin
-from trueup.collectors.redact import without_credentials
+from trueup.redact import without_credentials
 from trueup.tables.argo import ArgoApp, ArgoResource
 from trueup.tables.schema import Row
 

@@ -13,8 +13,8 @@ from trueup.collectors.attempts import Attempt
 from trueup.collectors.git import head
 from trueup.collectors.harvest import Harvest, RevisionRequest
 from trueup.collectors.lifetime import CURRENT, Lifetime
-from trueup.collectors.redact import without_credentials
 from trueup.errors import SourceError, unexpected
+from trueup.redact import without_credentials
 from trueup.tables.sources import Source, Unread
 from trueup.tables.spool import Spool
 

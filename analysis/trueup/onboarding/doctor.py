@@ -14,7 +14,6 @@ from trueup.collect import collect
 from trueup.collectors.git import git
 from trueup.collectors.own_cluster import own_cluster_name
 from trueup.collectors.prometheus.address import safe_to_show
-from trueup.collectors.redact import without_credentials
 from trueup.collectors.repo.checkout import Checkout
 from trueup.config.model import Config
 from trueup.config.sources import ClusterSpec, PrometheusSpec, RepoSpec, SourceSpec
@@ -24,6 +23,7 @@ from trueup.onboarding.cluster import try_cluster
 from trueup.onboarding.grants import IAM_ACTION, grant_for
 from trueup.onboarding.prometheus import try_prometheus
 from trueup.onboarding.trial import Trial
+from trueup.redact import without_credentials
 from trueup.scratch import scratch_folder
 from trueup.store.folder import Store
 from trueup.times import clock

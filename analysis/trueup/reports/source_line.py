@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from trueup.collectors.redact import without_credentials
 from trueup.errors import SourceError
+from trueup.redact import without_credentials
 from trueup.reports.text import printable
 from trueup.tables.results import Result
 from trueup.tables.sources import Source

@@ -16,9 +16,9 @@ import urllib3
 from trueup.collectors.cluster.credentials import static_user
 from trueup.collectors.cluster.kubeconfig import Kubeconfig, kubeconfig_files
 from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings
-from trueup.collectors.redact import without_credentials
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
+from trueup.redact import without_credentials
 
 PAGE_SIZE = 500
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")

@@ -12,8 +12,8 @@ from typing import Any
 from trueup.collectors.cluster.kubeconfig import Context
 from trueup.collectors.kubernetes.objects import dig, mappings
 from trueup.collectors.lifetime import run_program
-from trueup.collectors.redact import without_credentials
 from trueup.errors import SourceError
+from trueup.redact import without_credentials
 
 _PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from trueup.collectors.redact import without_credentials
+from trueup.redact import without_credentials
 
 WITHHELD = "trueup: (comment withheld, since it looks like a secret)"
 _MAX_LINES_ABOVE = 10

@@ -10,9 +10,9 @@ from trueup.collectors.gitops.claims import applied, missing_objects
 from trueup.collectors.harvest import Harvest, RevisionRequest
 from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings, timestamp
 from trueup.collectors.kubernetes.origin import Origin
-from trueup.collectors.redact import without_credentials
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
+from trueup.redact import without_credentials
 from trueup.tables.revisions import ArgoClaim
 from trueup.tables.sources import Coverage, Unread
 

@@ -11,8 +11,8 @@ from trueup.collectors.kubernetes.objects import GENERATED, KubeObject, Malforme
 from trueup.collectors.kubernetes.origin import FieldPath, Origin
 from trueup.collectors.kubernetes.probes import HANDLER_FIELDS, PROBE_TYPES, TIMING_DEFAULTS, read_probes
 from trueup.collectors.kubernetes.values import command_line, guarded, quantity, spelled
-from trueup.collectors.redact import digest, without_credentials
 from trueup.measures.drift import INIT_ORDER
+from trueup.redact import digest, without_credentials
 from trueup.tables.drift import WorkloadField
 from trueup.tables.workloads import Workload
 

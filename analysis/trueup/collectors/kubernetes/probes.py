@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from trueup.collectors.kubernetes.objects import KubeObject, MalformedObject, dig
-from trueup.collectors.redact import digest
+from trueup.redact import digest
 from trueup.tables.workloads import ProbeType
 
 PROBE_TYPES: tuple[ProbeType, ...] = get_args(ProbeType)

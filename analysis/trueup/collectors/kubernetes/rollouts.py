@@ -10,7 +10,7 @@ from trueup.collectors.kubernetes.owners import Owner, controller_of
 from trueup.collectors.kubernetes.status import conditions, text, whole
 from trueup.collectors.kubernetes.values import spelled
 from trueup.collectors.kubernetes.workloads import containers_of, template_path
-from trueup.collectors.redact import digest
+from trueup.redact import digest
 from trueup.tables.drift import Autoscaler, ConfigMap, ConfigMapUse, Revision, RolloutState
 
 ROLLING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")

@@ -5,7 +5,7 @@ import re
 from decimal import ROUND_UP, Decimal
 from typing import Any
 
-from trueup.collectors.redact import digest
+from trueup.redact import digest
 
 _SECRET_NAME = re.compile(
     r"pass|pwd|secret|token|key|credential|auth|private|salt|seed|signature|cert|cookie|session|licen[sc]e|dsn"

@@ -8,8 +8,8 @@ from trueup.collectors.harvest import Harvest
 from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.failures import Refused, Unanswered
 from trueup.collectors.prometheus.window import Window
-from trueup.collectors.redact import without_credentials
 from trueup.measures.promql.selectors import label_text
+from trueup.redact import without_credentials
 from trueup.tables.rules import AlertFiring, Rule
 from trueup.tables.sources import Coverage, Unread
 

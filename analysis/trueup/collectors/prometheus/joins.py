@@ -8,10 +8,10 @@ from functools import partial
 from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.batches import TAG, ask_in_batches
 from trueup.collectors.prometheus.window import Window
-from trueup.collectors.redact import without_credentials
 from trueup.measures.promql.joins import Join, joins_in
 from trueup.measures.promql.parsing import Unparseable
 from trueup.measures.promql.selectors import Matcher, Selector
+from trueup.redact import without_credentials
 from trueup.tables.alerts import JoinLookup
 from trueup.tables.metrics import SelectorLookup
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from trueup.collectors.prometheus.api import Answer, Api, expected_shape
-from trueup.collectors.redact import without_credentials
+from trueup.redact import without_credentials
 from trueup.tables.rules import Rule
 
 

@@ -14,9 +14,9 @@ from trueup.collectors.lifetime import current
 from trueup.collectors.prometheus.address import Address
 from trueup.collectors.prometheus.credentials import Credentials
 from trueup.collectors.prometheus.failures import NotServed, Refused, Reply, Unanswered, failure
-from trueup.collectors.redact import without_credentials
 from trueup.config.prometheus import PrometheusSettings
 from trueup.errors import SourceError
+from trueup.redact import without_credentials
 
 MAX_ANSWER_BYTES = 64 * 2**20
 _MAX_OUTAGES_IN_A_ROW = 2

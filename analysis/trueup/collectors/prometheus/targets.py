@@ -8,8 +8,8 @@ from trueup.collectors.harvest import Harvest
 from trueup.collectors.prometheus.api import Api, expected_shape
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.window import Window
-from trueup.collectors.redact import without_credentials
 from trueup.measures.durations import prometheus_seconds
+from trueup.redact import without_credentials
 from trueup.tables.metrics import Target
 from trueup.tables.sources import Coverage, Unread
 

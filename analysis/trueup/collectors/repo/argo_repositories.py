@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from trueup.collectors.git import git, remote_urls, way_from_top
-from trueup.collectors.redact import without_credentials
 from trueup.collectors.repo.argo_revisions import Revisions
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.readers import READERS
 from trueup.collectors.repo.renderers import Renderers
 from trueup.errors import SourceError
+from trueup.redact import without_credentials
 
 
 def address(url: str) -> list[str]:

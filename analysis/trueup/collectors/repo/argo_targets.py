@@ -12,12 +12,12 @@ from typing import Any
 from trueup.collectors.argo_apps import sources_of, texts
 from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings
 from trueup.collectors.kubernetes.origin import FieldPath
-from trueup.collectors.redact import without_credentials
 from trueup.collectors.repo.argo_repositories import Repositories, Repository
 from trueup.collectors.repo.charts import Chart
 from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.roots import Declared, Release, Root
+from trueup.redact import without_credentials
 
 _IMAGE = re.compile(r"(?:(?P<name>[^=]+)=)?(?P<newName>.+?)(?::(?P<newTag>[^:/@]+))?(?:@(?P<digest>.+))?")
 

@@ -7,11 +7,11 @@ from functools import reduce
 from typing import Any
 
 from trueup.collectors.kubernetes.origin import Place
-from trueup.collectors.redact import without_credentials
 from trueup.collectors.repo.charts import Chart
 from trueup.collectors.repo.checkout import Checkout, Unreadable, parse, searchable
 from trueup.collectors.repo.placed import Placed, placed_document
 from trueup.collectors.repo.roots import Release
+from trueup.redact import without_credentials
 
 _NOTHING = Placed({}, Place())
 _ENCRYPTED = (b"ENC[AES256_GCM,", b"$ANSIBLE_VAULT;", b"\0GITCRYPT", b"-----BEGIN AGE ENCRYPTED")

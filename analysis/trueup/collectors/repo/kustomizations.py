@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trueup.collectors.kubernetes.objects import dig, mappings, unwrap_lists
-from trueup.collectors.redact import without_credentials
 from trueup.collectors.repo.checkout import Checkout, Unreadable, parse
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.placed import Placed, placed_document
+from trueup.redact import without_credentials
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # Kustomize clones what looks like this even when a folder of that name exists.

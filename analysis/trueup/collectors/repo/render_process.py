@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 
 from trueup.collectors.lifetime import run_program
-from trueup.collectors.redact import without_credentials
 from trueup.collectors.repo.checkout import Unreadable
+from trueup.redact import without_credentials
 
 TIMEOUT_S = 120
 MAX_MEMORY_MB = 2048
