@@ -34,6 +34,7 @@ class Attempt:
     scope: str | None = None
     revision: str | None = None
     live: bool = False
+    identity: str | None = None
     # The folder whose branch and commit become the scope and the revision.
     checkout: Path | None = None
 

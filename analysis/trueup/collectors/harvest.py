@@ -42,6 +42,8 @@ class Harvest:
     # What was read, in a few words: "17 workloads, 51 pods".
     summary: str = ""
     lifetime: Lifetime = field(default_factory=Lifetime)
+    # True when `captured_at` is only the newest timestamp in a dump, so the dump may be younger.
+    capture_inferred: bool = False
     gaps: list[Unread] = field(default_factory=list)
     requests: set[ExpressionRequest] = field(default_factory=set)
     revisions: list[RevisionRequest] = field(default_factory=list)

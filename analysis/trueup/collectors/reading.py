@@ -70,6 +70,8 @@ class Reading:
                 live=attempt.live,
                 captured_at=self._now if failure else out.captured_at,
                 collected_at=self._now,
+                capture_inferred=not failure and out.capture_inferred,
+                identity=attempt.identity,
             )
         )
         return out.spool.close()

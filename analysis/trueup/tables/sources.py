@@ -24,8 +24,10 @@ class Source(Row):
     status: Annotated[Status, "`ok`, `partial` or `failed`; in history, `forgotten` marks a retirement"]
     detail: Annotated[str, "What was read, or what went wrong and the remedy"]
     live: Annotated[bool, "True for a server, which goes stale; false for files and recordings"]
-    captured_at: Annotated[datetime, "When the state was observed (UTC); a dump's newest timestamp"]
+    captured_at: Annotated[datetime, "When the state was observed (UTC)"]
     collected_at: Annotated[datetime, "When the snapshot was taken (UTC)"]
+    capture_inferred: Annotated[bool | None, "True when `captured_at` is a dump's newest timestamp"] = None
+    identity: Annotated[str | None, "What tells a repository from another of the same name"] = None
 
 
 @table("coverage", fed_by=ANY_SOURCE)

@@ -35,6 +35,7 @@ def collect_dump(spec: DumpSpec, out: Harvest) -> None:
         if count % _PROGRESS_EVERY == 0:
             out.progress(f"{count:,} of {len(objects):,} objects")
     out.captured_at = spec.captured_at or reader.newest or out.captured_at
+    out.capture_inferred = spec.captured_at is None
     reader.finish()
 
     for kind, namespace in sorted(dump.whole_listings(), key=str):
