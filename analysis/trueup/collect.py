@@ -10,7 +10,9 @@ from trueup.collectors.pool import Pool
 from trueup.collectors.reading import Progress, Reading
 from trueup.config.sources import SourceSpec
 from trueup.errors import StoreError
+from trueup.redact.digests import use_key
 from trueup.scratch import scratch_folder
+from trueup.store.digest_key import digest_key
 from trueup.store.folder import Snapshot, Store
 from trueup.store.snapshot_file import write_snapshot
 
@@ -18,10 +20,19 @@ __all__ = ["Progress", "collect"]
 
 
 def collect(
-    specs: Sequence[SourceSpec], store: Store, now: datetime, progress: Progress = lambda *_: None
+    specs: Sequence[SourceSpec],
+    store: Store,
+    now: datetime,
+    progress: Progress = lambda *_: None,
+    *,
+    key: bytes | None = None,
 ) -> Snapshot:
-    """Take a snapshot. A source that cannot be read in time is recorded as failed, and the rest go on."""
+    """Take a snapshot. A source that cannot be read in time is recorded as failed, and the rest go on.
+
+    `key` is the digest key of another store, for a snapshot that will be moved there.
+    """
     store.create()
+    use_key(key or digest_key(store))
     requests: set[ExpressionRequest] = set()
     attempts = [(attempt, spec.deadline_s) for spec in specs for attempt in attempts_at(spec, requests)]
     try:

@@ -13,6 +13,7 @@ from trueup.config.sources import DumpSpec
 from trueup.disk import sync
 from trueup.errors import SourceError, StoreError
 from trueup.scratch import scratch_folder
+from trueup.store.digest_key import digest_key
 from trueup.store.folder import Store
 
 
@@ -28,7 +29,7 @@ def collect_upload(file: IO[bytes], name: str, env: str, store: Store) -> None:
             with path.open("wb") as copy:
                 shutil.copyfileobj(file, copy)
             trial, now = Store(Path(scratch, "store")), store.now()
-            snapshot = collect([DumpSpec(env=env, paths=(str(path),))], trial, now)
+            snapshot = collect([DumpSpec(env=env, paths=(str(path),))], trial, now, key=digest_key(store))
             with Analysis([snapshot], now, Config()) as analysis:
                 failed = analysis.db.rows("SELECT detail FROM sources WHERE status = 'failed'")
             if failed:

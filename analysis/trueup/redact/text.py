@@ -15,5 +15,4 @@ def without_credentials(text: str) -> str:
 
 
 def digest(text: str) -> str:
-    """Four hex digits: enough to see that two values differ, too few to confirm a guess at one."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:4]
