@@ -53,9 +53,7 @@ class Placed:
         node = self
         for step in path:
             rendered = dig(rendered, step)
-            node = node[
-                _index_of(node.items(), Placed(rendered, Place()), step) if type(step) is int else step
-            ]
+            node = node[_index_of(node, Placed(rendered, Place()), step) if type(step) is int else step]
         return node
 
     def put(self, path: FieldPath, child: "Placed") -> "Placed":
@@ -74,10 +72,11 @@ def _identity(item: Placed) -> tuple[str, str] | None:
     return next(((key, str(item[key].value)) for key in _LIST_KEYS if item[key].value is not None), None)
 
 
-def _index_of(items: list[Placed], item: Placed, default: int) -> int:
+def _index_of(holder: Placed, item: Placed, default: int) -> int:
     identity = _identity(item)
-    if identity is None or (default < len(items) and _identity(items[default]) == identity):
+    if identity is None or _identity(holder[default]) == identity:
         return default
+    items = holder.items()
     return next((index for index, other in enumerate(items) if _identity(other) == identity), len(items))
 
 
