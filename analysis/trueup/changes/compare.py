@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
 
 from trueup.changes.coverage import CoverageChange, Sight, coverage_changes, place_of, unread_change
+from trueup.checks.faults import Fault
 from trueup.checks.gate import narrow
 from trueup.checks.health import needed_sources
 from trueup.checks.judgement import SEVERITIES, Judgement
@@ -138,7 +139,11 @@ def _joined(changes: list[Change], judged_now: set[str]) -> list[Change]:
     for change in changes:
         new = change.result
         arrived = change.status == "new" and change.then is None
-        earlier = [old for old in departed[_site(new)] if arrived and (old.env is None) != (new.env is None)]
+        earlier = [
+            old
+            for old in departed[_site(new)]
+            if arrived and (old.env is None) != (new.env is None) and not _news(old, new)
+        ]
         if not earlier:
             joined.append(change)
             continue
@@ -240,6 +245,8 @@ def _fate(old: Result, new: Result | None, forward: _Direction) -> tuple[Status,
         return (
             ("no longer observable", f"it passes on less evidence; {reason}") if reason else ("fixed", None)
         )
+    if news := _news(old, new):
+        return "new", f"it failed before, but {news}"
     if old.verdict == "waived":
         return "persisting", "its waiver has expired"
     return "persisting", None if forward.read_again(old) else "not read again"
@@ -251,6 +258,10 @@ def _arrival(old: Result | None, new: Result, backward: _Direction) -> Change:
     if old or backward.hidden(new, gone=True) or backward.retired(new):
         return Change("new", new, old, new, "it could not be seen before, so it may be older", True)
     return Change("new", new, old, new)
+
+
+def _news(old: Result, new: Result) -> str | None:
+    return Fault.of(new).beyond(Fault.of(old))
 
 
 def _failing(result: Result) -> bool:

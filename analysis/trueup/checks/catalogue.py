@@ -32,6 +32,10 @@ class CheckHeader(Header):
     """Template for a shell command that confirms the verdict. Values are quoted for the shell."""
     totals: str | None = None
     """Template for the summary line, in which each column is summed over all subjects."""
+    fault_keys: str | None = None
+    """The column with a key, or a list of keys, for what is wrong. To a baseline or `diff`, another key is new."""
+    fault_size: str | None = None
+    """The column with a steady figure that is larger when a failure is worse. Any growth is new."""
 
 
 Check = QueryFile[CheckHeader]

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from trueup.checks.catalogue import Check
 from trueup.checks.query_file import read_text
-from trueup.checks.run import check_rows
+from trueup.checks.run import check_rows, fault_of
 from trueup.config.model import Config
 from trueup.config.section import Section, explain_invalid, suggestion
 from trueup.derive.registry import builders
@@ -26,6 +26,8 @@ class Control(Section):
     config: dict[str, Any] = {}
     at: datetime = datetime.fromisoformat("2026-06-22T09:00:00")
     expect: dict[str, Literal["pass", "fail", "unknown"]]
+    fault_keys: dict[str, list[str]] = {}
+    fault_size: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,20 @@ def _problem_with(check: Check, control: Control) -> str | None:
         rows = check_rows(check, db, check.params(control.params))
     subjects = [row["subject"] for row in rows]
     # A subject that several environments have is expected as `env:subject`.
-    got = {
-        row["subject"] if subjects.count(row["subject"]) == 1 else f"{row['env']}:{row['subject']}": row[
-            "verdict"
-        ]
+    named = {
+        row["subject"] if subjects.count(row["subject"]) == 1 else f"{row['env']}:{row['subject']}": row
         for row in rows
     }
+    got = {subject: row["verdict"] for subject, row in named.items()}
     wrong = [
         f"{subject}: expected {control.expect.get(subject, 'no row')}, got {got.get(subject, 'no row')}"
         for subject in {**control.expect, **got}
         if control.expect.get(subject) != got.get(subject)
     ]
+    for subject in {**control.fault_keys, **control.fault_size}:
+        keys, size = fault_of(check.header, named[subject]) if subject in named else (None, None)
+        if subject in control.fault_keys and keys != sorted(control.fault_keys[subject]):
+            wrong.append(f"{subject}: expected the fault keys {control.fault_keys[subject]}, got {keys}")
+        if subject in control.fault_size and size != control.fault_size[subject]:
+            wrong.append(f"{subject}: expected the fault size {control.fault_size[subject]}, got {size}")
     return "; ".join(wrong) or None

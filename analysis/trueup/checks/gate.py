@@ -1,17 +1,21 @@
 """Narrow a judgement to some services and teams, and mark the failures that a baseline already holds."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from trueup.checks.judgement import SEVERITIES, Judgement
+from pydantic import TypeAdapter
+
+from trueup.checks.faults import Fault
+from trueup.checks.judgement import Judgement
 from trueup.config.section import suggestion
 from trueup.errors import UsageError
 from trueup.tables.results import UNOWNED, Result
 
 MAX_BASELINE_BYTES = 256 * 2**20
-_REMEDY = "Write one with `trueup scan --format json > FILE`."
+_COMMAND = "trueup scan --format json > FILE"
+_REMEDY = f"Write one with `{_COMMAND}`."
 
 
 def narrow(judgement: Judgement, services: Sequence[str] = (), teams: Sequence[str] = ()) -> Judgement:
@@ -45,30 +49,61 @@ def narrow(judgement: Judgement, services: Sequence[str] = (), teams: Sequence[s
     return replace(judgement, runs=runs, unmatched=tuple(unmatched))
 
 
-def read_baseline(path: Path) -> dict[str, int]:
-    """Return each failure's id, with the rank of its severity."""
+@dataclass(frozen=True)
+class Baseline:
+    path: Path
+    # By the id of each failure.
+    faults: dict[str, Fault]
+    predates_keys: bool
+
+    def advice(self, judgement: Judgement) -> str | None:
+        """Say so if it lacks keys, as it also does for a check that has gained them since."""
+        keyed = (self.faults.get(result.id) for result in judgement.results if result.fault_keys is not None)
+        if self.predates_keys or any(fault and fault.keys is None for fault in keyed):
+            return (
+                f"the baseline {self.path} lacks fault keys, so it matches by id and may hide a different or "
+                f"worse fault. Write it again with `{_COMMAND}`."
+            )
+        return None
+
+
+def read_baseline(path: Path) -> Baseline:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BASELINE_BYTES + 1)
         if len(data) > MAX_BASELINE_BYTES:
             raise UsageError(f"the baseline {path} is over 256 MiB", _REMEDY)
         failures = [result for result in json.loads(data)["results"] if result["verdict"] == "fail"]
-        return {result["id"]: SEVERITIES.index(result["severity"]) for result in failures}
+        faults = TypeAdapter(dict[str, Fault]).validate_python(
+            {
+                each["id"]: {
+                    "severity": each["severity"],
+                    "keys": each.get("fault_keys"),
+                    "size": each.get("fault_size"),
+                }
+                for each in failures
+            }
+        )
+        return Baseline(path, faults, predates_keys=any("fault_keys" not in each for each in failures))
     except OSError as error:
         raise UsageError(f"cannot read the baseline {path}: {error.strerror}", _REMEDY) from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise UsageError(f"the baseline {path} is not a JSON report of trueup", _REMEDY) from None
 
 
-def with_baseline(judgement: Judgement, baseline: Mapping[str, int] | None) -> Judgement:
-    """A failure that has grown more severe is new."""
+def with_baseline(judgement: Judgement, baseline: Baseline | None) -> Judgement:
+    """A failure that goes beyond the baseline's is new, and its message says how."""
     if baseline is None:
         return judgement
-    known = frozenset(
-        result.id
-        for result in judgement.results
-        if result.verdict == "fail"
-        and result.id in baseline
-        and SEVERITIES.index(result.severity) >= baseline[result.id]
-    )
-    return replace(judgement, known=known)
+    known, earlier = set(), baseline.faults
+
+    def marked(result: Result) -> Result:
+        if result.verdict != "fail" or result.id not in earlier:
+            return result
+        if news := Fault.of(result).beyond(earlier[result.id]):
+            return replace(result, message=f"{result.message} (since the baseline, {news})")
+        known.add(result.id)
+        return result
+
+    runs = [replace(run, results=list(map(marked, run.results))) for run in judgement.runs]
+    return replace(judgement, runs=runs, known=frozenset(known))

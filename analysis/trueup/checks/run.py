@@ -1,13 +1,14 @@
 """Run one check, and turn its rows into results."""
 
 import hashlib
+import math
 import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, get_args
 
-from trueup.checks.catalogue import Check
+from trueup.checks.catalogue import Check, CheckHeader
 from trueup.checks.confirm import adapt_commands
 from trueup.checks.health import SourceState, missing_sources, needed_sources, rests_on
 from trueup.checks.templates import as_text, fill
@@ -15,8 +16,9 @@ from trueup.errors import StoreError, UsageError, unexpected
 from trueup.store.database import Database, Record
 from trueup.tables.results import Result, Severity, Verdict
 
+_Number = int | float | Decimal
 _REQUIRED = ("env", "subject", "verdict")
-_NOT_DETAILS = {column.name for column in Result.table.columns}
+_NOT_DETAILS = {column.name for column in Result.table.columns} - {"fault_keys", "fault_size"}
 
 
 @dataclass
@@ -62,7 +64,12 @@ def check_rows(check: Check, db: Database, params: dict[str, Any]) -> list[Recor
     answer = check.ask(db, params)
     if missing := [column for column in _REQUIRED if column not in answer.columns]:
         raise UsageError(f"{check.path} gives no `{missing[0]}` column", "Select env, subject and verdict.")
+    for column in filter(None, (check.header.fault_keys, check.header.fault_size)):
+        if column not in answer.columns:
+            raise UsageError(f"{check.path} gives no `{column}` column", "Select it, or correct the header.")
     rows = answer.records()
+    if (size := check.header.fault_size) and not all(isinstance(row[size], _Number | None) for row in rows):
+        raise UsageError(f"{check.path}: `{size}` is not a number", "Name a numeric column in `fault_size`.")
     rows.sort(key=lambda row: [as_text(row.get(column)) for column in ("env", "subject", "path", "verdict")])
     seen: Counter[tuple[str | None, str]] = Counter()
     for row in rows:
@@ -75,6 +82,16 @@ def check_rows(check: Check, db: Database, params: dict[str, Any]) -> list[Recor
     return rows
 
 
+def fault_of(header: CheckHeader, row: Record) -> tuple[list[str] | None, float | None]:
+    """Return a failure's keys and size, from the columns that the header names."""
+    if row["verdict"] != "fail" or not (header.fault_keys or header.fault_size):
+        return None, None
+    given = row[header.fault_keys] if header.fault_keys else None
+    keys = {as_text(key) for key in (given if isinstance(given, list | tuple) else [given])}
+    size = row[header.fault_size] if header.fault_size else None
+    return sorted(keys - {""}), float(size) if size is not None and math.isfinite(size) else None
+
+
 def finding_id(check_id: str, env: str | None, subject: str) -> str:
     return hashlib.sha256("\0".join((check_id, env or "", subject)).encode(errors="replace")).hexdigest()[:12]
 
@@ -84,6 +101,7 @@ def _result(check: Check, row: Record, params: dict[str, Any]) -> Result:
     # A row that stands for a whole source or check has none of the columns that the templates use.
     templated = not row.pop("bare", False)
     values = params | row
+    fault_keys, fault_size = fault_of(header, row)
 
     def text(column: str, template: str | None = None, quote: Any = str) -> str | None:
         return as_text(row.get(column)) or (fill(template, values, quote) if templated else None)
@@ -114,8 +132,10 @@ def _result(check: Check, row: Record, params: dict[str, Any]) -> Result:
         details={
             name: as_text(value)
             for name, value in row.items()
-            if name not in _NOT_DETAILS and value is not None
+            if name not in _NOT_DETAILS and name != header.fault_keys and value is not None
         },
+        fault_keys=fault_keys,
+        fault_size=fault_size,
     )
 
 
@@ -123,6 +143,6 @@ def _totals(check: Check, rows: list[Record]) -> str | None:
     sums: dict[str, float] = {}
     for row in rows:
         for column, value in row.items():
-            if value is None or isinstance(value, int | float | Decimal):
+            if value is None or isinstance(value, _Number):
                 sums[column] = sums.get(column, 0) + float(value or 0)
     return fill(check.header.totals, sums) if rows else None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from trueup.api import Analysis
+from trueup.checks.gate import Baseline, with_baseline
 from trueup.checks.judgement import Judgement
 from trueup.cli.options import DEFAULT_STORE
 from trueup.cli.progress import progress
@@ -57,6 +58,12 @@ def view_flags(config: Path | None, check_folders: Sequence[Path] | None, at: st
     """The options that a suggested command must repeat to see the same checks and snapshots."""
     given = [("--config", config), *(("--checks", folder) for folder in check_folders or ()), ("--at", at)]
     return "".join(f" {flag} {shlex.quote(str(value))}" for flag, value in given if value)
+
+
+def apply_baseline(judgement: Judgement, baseline: Baseline | None) -> Judgement:
+    if baseline and (advice := baseline.advice(judgement)):
+        Screen(sys.stderr).line(("warning", "yellow"), f": {advice}")
+    return with_baseline(judgement, baseline)
 
 
 def print_errors(judgement: Judgement) -> None:

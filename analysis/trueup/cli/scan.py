@@ -49,8 +49,8 @@ def scan(
     """
     from trueup.api import config_for
     from trueup.checks.catalogue import load_checks, select_checks
-    from trueup.checks.gate import narrow, read_baseline, with_baseline
-    from trueup.cli.collecting import collect_and_open, print_judgement, view_flags
+    from trueup.checks.gate import narrow, read_baseline
+    from trueup.cli.collecting import apply_baseline, collect_and_open, print_judgement, view_flags
     from trueup.cli.source_flags import source_flags
     from trueup.store.folder import Store
 
@@ -60,7 +60,7 @@ def scan(
     known = read_baseline(baseline) if baseline else None
     with collect_and_open(source_flags(invocation.params), Store(store), settings) as analysis:
         judgement = analysis.judge(only or [], envs or [])
-        judgement = with_baseline(narrow(judgement, services or [], teams or []), known)
+        judgement = apply_baseline(narrow(judgement, services or [], teams or []), known)
         least = None if fail_on == "never" else fail_on
         outcome = judgement.outcome(least, strict)
         print_judgement(
@@ -151,13 +151,13 @@ def check(
 ) -> None:
     """Only judge: the newest attempt of each source in the store. Exit status as for scan."""
     from trueup.api import open_store
-    from trueup.checks.gate import narrow, read_baseline, with_baseline
-    from trueup.cli.collecting import print_judgement, view_flags
+    from trueup.checks.gate import narrow, read_baseline
+    from trueup.cli.collecting import apply_baseline, print_judgement, view_flags
 
     known = read_baseline(baseline) if baseline else None
     with open_store(store, at, config=config, check_folders=check_folders or []) as analysis:
         judgement = analysis.judge(only or [], envs or [])
-        judgement = with_baseline(narrow(judgement, services or [], teams or []), known)
+        judgement = apply_baseline(narrow(judgement, services or [], teams or []), known)
         least = None if fail_on == "never" else fail_on
         outcome = judgement.outcome(least, strict)
         print_judgement(

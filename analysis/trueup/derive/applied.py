@@ -98,4 +98,5 @@ def _compared(values: list[ComparedValue], row: dict[str, Any]) -> dict[str, Any
         ),
         "path": first.path,
         "line": first.line,
+        "fault_keys": [one.fault_key for one in differences],
     }

@@ -23,6 +23,8 @@ _CONTROLLERS_KEY = re.compile(
 _TRACKING_LABELS = ("labels[app.kubernetes.io/instance]", "labels[app.kubernetes.io/managed-by]")
 _NAMED_ONLY = re.compile(r"(^|\.)(env\[|annotations\[|httpHeaders\[|command$|args$)")
 _HUB = re.compile(r"^((index\.|registry-1\.)?docker\.io/)?(library/)?")
+_TAG = re.compile(r":[^:/]*$")
+_TUNED = re.compile(r"resources\.(limits|requests)\..*|(\w+Probe\.)?\w+(Seconds|Threshold)")
 _DESCRIBED = 12
 
 Key = tuple[str | None, str]
@@ -75,7 +77,17 @@ def compare(
     cause = cause_of(differences)
     for position, row in enumerate(rows):
         row.position, row.cause = position, cause if row.outcome == "differs" else None
+    for row in differences:
+        row.fault_key = _fault_key(row)
     return rows
+
+
+def _fault_key(row: ComparedValue) -> str:
+    """The field, with as much of its live value as no deploy or autoscaler changes in passing."""
+    name, live = label(row.container, row.field), row.observed or "absent"
+    if row.field == "image":
+        return f"{name}={_TAG.sub('', _short_image(live).partition('@')[0])}"
+    return f"{name}={live}" if _TUNED.fullmatch(row.field) or (name, live) == ("replicas", "0") else name
 
 
 def cause_of(differences: list[ComparedValue]) -> str | None:

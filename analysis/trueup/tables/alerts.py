@@ -47,3 +47,6 @@ class AlertReach(Row):
     repo: Annotated[str | None, "Repository"]
     path: Annotated[str | None, "File that declares it"]
     line: Annotated[int | None, "Line in that file"]
+    obstacles: Annotated[list[str] | None, "The metric of each obstacle, or its kind where it has none"] = (
+        None
+    )

@@ -58,6 +58,7 @@ class PanelReach(Row):
     repo: Annotated[str | None, "Repository"]
     path: Annotated[str | None, "File that declares it"]
     line: Annotated[int | None, "Line in that file"]
+    obstacles: Annotated[list[str] | None, "As in `alert_reach`"] = None
 
 
 @table("rule_metrics", fed_by=("prometheus", "repo"), stored=False)

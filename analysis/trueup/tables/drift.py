@@ -49,6 +49,7 @@ class ComparedValue(Row):
     repo: Annotated[str | None, "Repository"] = None
     path: Annotated[str | None, "File that set the value, or the nearest thing that was set"] = None
     line: Annotated[int | None, "Line in that file"] = None
+    fault_key: Annotated[str | None, "For a difference, what a baseline or `diff` knows it by"] = None
 
 
 @table("autoscalers", fed_by=("cluster",))

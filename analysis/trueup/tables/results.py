@@ -34,6 +34,12 @@ class Result(Row):
     confirm: Annotated[str | None, "A command that shows the same without trueup"] = None
     waiver: Annotated[str | None, "For `waived`, the reason and the last day"] = None
     details: Annotated[dict[str, str], "The check's other columns for this subject"]
+    fault_keys: Annotated[
+        list[str] | None, "For a failure, a key for each thing that is wrong; NULL if its check gives none"
+    ] = None
+    fault_size: Annotated[float | None, "For a failure, a steady figure that is larger when it is worse"] = (
+        None
+    )
 
     @property
     def finding_key(self) -> str:

@@ -73,3 +73,4 @@ class AppliedWorkload(Row):
     observed: Annotated[str | None, "The values that differ, live"] = None
     path: Annotated[str | None, "The file that set the first of them"] = None
     line: Annotated[int | None, "Line in that file, at that revision"] = None
+    fault_keys: Annotated[list[str] | None, "The `fault_key` of each, as in `compared_values`"] = None

@@ -10,6 +10,7 @@ fires on a metric that never existed, even behind a fallback:
       - {source: git, side: declared, kind: alert, rule_group: shop, name: Any, labels: {}, expr: (sum(cart_items) or vector(0)) > 0}
     selectors: [{source: prom, selector: cart_items, outcome: never}]
   expect: {shop/Full: fail, shop/Any: fail}
+  fault_keys: {shop/Full: [cart_items]}
 
 quiet once the series exist:
   given:

@@ -9,6 +9,7 @@ needs: [prometheus]
 message: "cannot fire: {explanation}"
 passed: "{explanation}"
 unknown: "{explanation}"
+fault_keys: obstacles
 */
 WITH servers AS (
     -- The URL may have been copied from a browser, page and all.
@@ -29,6 +30,7 @@ SELECT
     'curl -sG ' || shell_quote(servers.url || '/api/v1/query')
         || ' --data-urlencode ' || shell_quote('query=' || confirm_query) AS confirm,
     diagnosis,
+    obstacles,
     selector,
     via,
     is_declared,

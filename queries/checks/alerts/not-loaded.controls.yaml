@@ -16,6 +16,7 @@ fires on a missing or changed rule, not on a reprinted one:
       - {source: git, side: declared, kind: record, rule_group: g, name: "x:sum", labels: {}, expr: sum(x)}
   expect:
     {g/Missing: fail, g/Same: pass, g/Expr: fail, g/For: fail, "g/Label{severity=page}": fail, g/Filled: unknown, "g/x:sum": fail}
+  fault_keys: {g/Missing: [not-loaded], g/Expr: [expr], g/For: [for], "g/Label{severity=page}": [label severity]}
 
 absence is unknown when the listing was not whole:
   given: {sources: *server, rules: [*missing, *same, *reprinted]}

@@ -12,6 +12,7 @@ message: "{explanation}"
 passed: loaded as declared
 unknown: "{explanation}"
 confirm: curl -s {rules_url}
+fault_keys: fault_keys
 */
 SELECT
     env,
@@ -28,6 +29,7 @@ SELECT
         WHEN rules_listed THEN 'declared, but the server has not loaded it'
         ELSE 'the server did not list all its rules'
     END AS explanation,
+    CASE WHEN rule.is_loaded THEN differences ELSE ['not-loaded'] END AS fault_keys,
     rule.declared,
     coalesce(rule.loaded, CASE WHEN rules_listed THEN 'not loaded' END) AS observed,
     CASE WHEN verdict = 'fail' THEN coalesce(

@@ -22,3 +22,5 @@ fires under two intervals of a job that the selector takes in:
       - {source: prom, side: live, env: prod, kind: alert, rule_group: g, name: Recorded, labels: {}, expr: "delta(x:sum[5m])"}
       - {source: prom, side: live, env: prod, kind: record, rule_group: g, name: "x:sum", labels: {}, expr: x, interval_s: 300}
   expect: {g/Short: fail, g/Twice: pass, g/Fast: pass, g/Narrowed: unknown, g/Pushed: unknown, g/Recorded: fail}
+  fault_keys: {g/Short: [x]}
+  fault_size: {g/Short: 1}

@@ -12,6 +12,8 @@ message: "{declared} needs two samples, but {observed}"
 passed: "{declared}, and {observed}"
 unknown: "{declared}, and {observed}"
 confirm: curl -sG {query_url} --data-urlencode {query}
+fault_keys: fault_keys
+fault_size: windows_per_scrape
 */
 WITH windows AS (
     -- Selectors without series are left to alerts/cannot-fire.
@@ -38,6 +40,7 @@ judged AS (
         selector,
         function,
         window_s,
+        min(windows.metric) AS metric,
         max(interval_s) AS slowest_s,
         arg_max(job, (interval_s, job)) FILTER (interval_s IS NOT NULL) AS slowest_job,
         bool_and(interval_s IS NOT NULL) AS all_timed,
@@ -66,6 +69,8 @@ SELECT
         ELSE printf('job %s is scraped every %gs', slowest_job, slowest_s)
             || CASE WHEN verdict = 'unknown' THEN ', though the matchers may leave it out' ELSE '' END
     END AS observed,
+    list(judged.metric) FILTER (verdict = 'fail') OVER rule AS fault_keys,
+    max(slowest_s / window_s) FILTER (verdict = 'fail') OVER rule AS windows_per_scrape,
     url || '/api/v1/query' AS query_url,
     'query=count_over_time(' || selector || '[' || ceil(window_s)::BIGINT || 's])' AS query,
     repo,
@@ -75,6 +80,7 @@ FROM judged
 JOIN rule_states USING (env, subject)
 JOIN rule_servers USING (env)
 ANTI JOIN (FROM alert_reach WHERE ability = 'cannot_fire') USING (env, subject)
+WINDOW rule AS (PARTITION BY env, subject)
 QUALIFY row_number() OVER (
     PARTITION BY env, subject ORDER BY verdict = 'fail' DESC, verdict = 'unknown' DESC, window_s, selector
 ) = 1

@@ -6,6 +6,8 @@ code that degrades must count:
       - {<<: *get, function: Cache.set, posture: counted, counts: true}
       - {<<: *get, path: src/cachet.ts}
   expect: {web/src/cache/a.ts#Cache.get: fail, web/src/cache/a.ts#Cache.set: pass}
+  fault_keys: {web/src/cache/a.ts#Cache.get: [degrade]}
+  fault_size: {web/src/cache/a.ts#Cache.get: 3}
 a function's rule wins over its folder's:
   config: {posture: [{posture: degrade, paths: "src/**/*.ts"}, {posture: must-not-lose, functions: [get, Cache.set]}]}
   given:

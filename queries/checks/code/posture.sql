@@ -6,6 +6,8 @@ why: >-
 fix: Count the error where the posture is `degrade`, and rethrow it where it is `must-not-lose`.
 severity: critical
 needs: [code]
+fault_keys: fault_keys
+fault_size: quietness
 */
 WITH rules AS (
     SELECT
@@ -56,6 +58,8 @@ SELECT
     subject || CASE kind WHEN 'publish' THEN ' (publish)' ELSE '' END AS subject,
     service, source, repo, path, line, title AS rule, declared,
     coalesce(posture, fate) AS observed,
+    declared AS fault_keys,
+    list_position(['propagated', 'counted', 'logged', 'silent'], posture) AS quietness,
     'is declared ' || declared || coalesce(' (' || reason || ')', '')
         || CASE WHEN holds THEN ', and ' ELSE ', but ' END
         || CASE

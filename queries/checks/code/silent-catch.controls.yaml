@@ -7,6 +7,7 @@ fires on each empty handler, and not on a cache that logs or a fallback:
       - {<<: *probe, function: Cache.get, posture: logged, empty: false}
       - {<<: *probe, function: parse, empty: false}
   expect: {orders/a.ts#probe: fail, orders/a.ts#probe~2: fail, orders/a.ts#Cache.get: pass, orders/a.ts#parse: pass}
+  fault_keys: {orders/a.ts#probe: [catches-all]}
 quiet on cancellation, unless errors are caught with it:
   given:
     catches:

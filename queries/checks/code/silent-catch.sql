@@ -8,6 +8,7 @@ params:
   signals: (Cancelled|Canceled|Cancellation)(Error|Exception)|KeyboardInterrupt|Stop(Async)?Iteration|GeneratorExit|SystemExit
 message: the error is dropped, with no log line or metric
 totals: "{dropped} empty handlers"
+fault_keys: fault_keys
 */
 WITH handlers AS (
     SELECT
@@ -21,6 +22,9 @@ WITH handlers AS (
 SELECT
     NULL::VARCHAR AS env, subject, service, source, repo, path, line, function, posture, caught,
     (empty AND NOT is_signal)::INTEGER AS dropped,
+    CASE WHEN coalesce(caught, '') = '' OR regexp_matches(caught, '\b((Base)?Exception|Throwable)\b')
+        THEN 'catches-all'
+    END AS fault_keys,
     CASE
         WHEN is_signal THEN 'catches a signal, not an error'
         WHEN NOT empty AND posture = 'silent' THEN 'is not empty, though it neither logs nor counts'

@@ -10,6 +10,7 @@ fires once the review date has passed or the defect is fixed:
       - {repo: r, path: a, line: 4, name: reset, text: "1", set_at: "2026-06-01 00:00:00"}
       - {repo: r, path: a, line: 5, name: merely_old, text: "1", set_at: "2016-01-01 00:00:00"}
   expect: {"a:overdue": fail, "a:due": pass, "a:outlived": fail, "a:reset": pass}
+  fault_keys: {"a:overdue": [review-overdue], "a:outlived": [defect-fixed]}
 what cannot be read or selects nothing is unknown:
   config:
     constant: [{name: gone}]

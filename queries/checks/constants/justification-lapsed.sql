@@ -8,6 +8,7 @@ message: "{name} = {text}: {state}{ask}"
 passed: "{name} = {text}: {state}"
 unknown: "{place}: {state}"
 declared: "{name} = {text}"
+fault_keys: fault_keys
 */
 WITH judged AS (
     SELECT
@@ -34,6 +35,7 @@ SELECT
             CASE WHEN fixed THEN 'it was set after its defect was fixed' ELSE 'not declared fixed: ' || defect END
         )
     END AS state,
+    [if(overdue, 'review-overdue', NULL), if(outlived, 'defect-fixed', NULL)] AS fault_keys,
     coalesce('; its owner is ' || owner, '') AS ask,
     concat_ws(':', path, line) AS place,
     name, text, defect, set_at, service, repo, path, line, source

@@ -13,6 +13,7 @@ judges each relation by its measurement:
       - {repo: r, path: a, line: 5, name: unasked, text: "1", value: 1}
   expect:
     {"a:short_timeout": fail, "a:long_timeout": pass, "a:unitless_timeout": unknown, "a:empty": unknown, "a:unasked": unknown}
+  fault_keys: {"a:short_timeout": [value 3000]}
 holds a value to its floor:
   given:
     found_constants:

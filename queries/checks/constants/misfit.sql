@@ -8,6 +8,7 @@ message: "{name} = {text} breaks `{relation}`: {worked}"
 passed: "{name} = {text} keeps `{relation}`: {worked}"
 unknown: "{place}: {missing}"
 declared: "{name} = {text}, with {relation}"
+fault_keys: fault_keys
 */
 SELECT
     r.env,
@@ -18,6 +19,8 @@ SELECT
     coalesce(
         r.missing, concat('cannot judge `', relation, '`', ' (' || nullif(worked, '') || ')', ': ') || unjudged
     ) AS missing,
+    -- A relation does not say which way is worse, so any other value that breaks it is another fault.
+    'value ' || p.text AS fault_keys,
     concat_ws(':', path, line) AS place,
     name, text, relation, worked, method, query, service, repo, path, line, p.source
 FROM constant_readings AS r

@@ -7,6 +7,7 @@ fires when the reading fell, and when it rose:
       - {env: prod, repo: r, path: a, line: 1, name: fell, method: boots, reading: 41, unit: s}
       - {env: prod, repo: r, path: a, line: 2, name: rose, method: boots, reading: 41, unit: s}
   expect: {"a:fell": fail, "a:rose": fail}
+  fault_keys: {"a:fell": [fell], "a:rose": [rose]}
 age alone is not staleness, and a faster environment is no fall:
   given:
     found_constants: &wait

@@ -11,6 +11,7 @@ message: "{name} = {text} rests on a reading of {was}; today's is {today}"
 passed: "{name} = {text} rests on a reading of {was}, and today's is {today}"
 unknown: "{place}: {missing}"
 declared: "{name} = {text}, for a reading of {was}"
+fault_keys: fault_keys
 */
 WITH compared AS (
     SELECT
@@ -41,6 +42,7 @@ SELECT
         WHEN highest * $ratio > recorded THEN 'pass'
         ELSE 'unknown'
     END AS verdict,
+    if(reading > recorded, 'rose', 'fell') AS fault_keys,
     today || coalesce(' (' || basis || ')', '') AS observed,
     CASE WHEN verdict = 'fail' THEN
         coalesce(cause, format('the reading behind {} at {}', name, concat_ws(':', repo, path, line)))

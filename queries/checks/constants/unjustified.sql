@@ -14,6 +14,8 @@ params:
   replicas: 20
 message: "{lacking} of {worth} {what} have no justification: {examples}"
 passed: "all {what} are justified ({worth})"
+fault_keys: fault_keys
+fault_size: lacking
 */
 WITH worth_justifying AS (
     SELECT
@@ -47,6 +49,7 @@ SELECT
     concat_ws('/', repo, replace(what, ' ', '-')) AS subject,
     count(*) AS worth,
     count(*) FILTER (NOT justified) AS lacking,
+    list(name) FILTER (NOT justified) AS fault_keys,
     CASE WHEN lacking > 0 THEN 'fail' ELSE 'pass' END AS verdict,
     array_to_string(
         (list(format('{} = {} ({}:{})', name, text, path, line) ORDER BY path, line) FILTER (NOT justified))[:3], ', '

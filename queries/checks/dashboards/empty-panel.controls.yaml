@@ -16,6 +16,7 @@ fires only where every query is dead:
       - {source: prom, selector: cart_items, outcome: never}
       - &up {source: prom, selector: up, outcome: present, series: 3}
   expect: {Shop/Carts: fail, Shop/Both: pass, Shop/Zero: unknown}
+  fault_keys: {Shop/Carts: [cart_items]}
 
 quiet once the series exist:
   given:

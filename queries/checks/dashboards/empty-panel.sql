@@ -9,6 +9,7 @@ needs: [repo, prometheus]
 message: "is empty: {explanation}"
 passed: "{explanation}"
 unknown: "{explanation}"
+fault_keys: obstacles
 */
 WITH judged AS (
     SELECT
@@ -21,6 +22,7 @@ WITH judged AS (
         'curl -sG ' || shell_quote(server.target || '/api/v1/query')
             || ' --data-urlencode ' || shell_quote('query=' || confirm_query) AS confirm,
         diagnosis,
+        obstacles,
         repo,
         path,
         line

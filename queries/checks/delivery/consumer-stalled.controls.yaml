@@ -8,6 +8,7 @@ fires on entries that wait, read or not:
       - {env: prod, subject: kafka, lag: 50, stuck_partitions: 1, window_s: 900}
       - {env: prod, subject: pubsub, lag: 50, oldest_s: 7200}
   expect: {unread: fail, unacknowledged: fail, old-redis: fail, kafka: fail, pubsub: fail}
+  fault_keys: {unread: [unread], unacknowledged: [unacknowledged], kafka: []}
 quiet on a large backlog that moves:
   given:
     stream_consumers: [{env: prod, subject: redis, lag: 9000, has_unread: true, oldest_unread_s: 4, pending: 0}]

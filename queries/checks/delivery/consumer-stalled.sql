@@ -7,11 +7,15 @@ fix: >-
 severity: critical
 needs: [redis|prometheus]
 params: {max_wait_s: 900}
+fault_keys: fault_keys
 */
 WITH judged AS (
     SELECT
         env, source, subject, lag, pending,
         greatest(oldest_unread_s, oldest_pending_s) AS waited_s,
+        [
+            if(oldest_unread_s > $max_wait_s, 'unread', NULL), if(oldest_pending_s > $max_wait_s, 'unacknowledged', NULL)
+        ] AS fault_keys,
         CASE
             WHEN lag IS NULL
                 THEN 'Redis reports no lag: it is older than 7.0, entries ahead of the group were deleted, '

@@ -6,6 +6,8 @@ fix: >-
   group's oldest pending entry.
 severity: critical
 needs: [redis]
+fault_keys: fault_keys
+fault_size: lost
 */
 SELECT
     env, source, subject, lag, trimmed_unread, trimmed_pending,
@@ -13,6 +15,8 @@ SELECT
         WHEN trimmed_unread > 0 OR trimmed_pending > 0 THEN 'fail'
         WHEN trimmed_unread = 0 AND trimmed_pending = 0 THEN 'pass'
     END AS verdict,
+    [if(trimmed_unread > 0, 'unread', NULL), if(trimmed_pending > 0, 'unacknowledged', NULL)] AS fault_keys,
+    coalesce(trimmed_unread, 0) + coalesce(trimmed_pending, 0) AS lost,
     CASE verdict
         WHEN 'fail' THEN concat_ws(
             '; ',

@@ -5,6 +5,7 @@ fires where failures have nowhere to go:
     stream_consumers: &failing [{env: prod, server: redis, stream: orders, max_deliveries: 90}]
     redrive_policies: [{subject: none, policy: absent}, {subject: gone, policy: dangling}]
   expect: {redis/orders: fail, none: fail, gone: fail}
+  fault_keys: {none: [absent], gone: [dangling]}
 quiet with a dead-letter queue:
   given:
     streams: [{env: prod, server: redis, stream: orders, is_dead_letter: false, dead_letter: "orders:dlq"}]

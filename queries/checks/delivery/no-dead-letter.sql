@@ -5,6 +5,7 @@ fix: Give the queue a dead-letter queue that exists, with an owner and an alert 
 severity: warning
 needs: [redis|aws|repo]
 params: {max_deliveries: 20}
+fault_keys: fault_keys
 */
 WITH consumed AS (
     SELECT env, source, server, stream, max(max_deliveries) AS deliveries, any_value(cli) AS cli
@@ -45,7 +46,7 @@ LEFT JOIN redis_servers USING (env, server)
 LEFT JOIN unpaired USING (env, server)
 UNION ALL BY NAME
 SELECT
-    env, source AS sole_source, subject, dead_letter, repo, path, line, confirm,
+    env, source AS sole_source, subject, dead_letter, repo, path, line, confirm, policy AS fault_keys,
     CASE WHEN policy = 'present' THEN 'pass' WHEN policy IN ('absent', 'dangling') THEN 'fail' END AS verdict,
     CASE policy
         WHEN 'present' THEN concat('sends failures to ', dead_letter, ' after ' || max_attempts || ' attempts')

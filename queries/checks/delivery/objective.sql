@@ -7,6 +7,7 @@ fix: Find what delays the consumers, or declare the objective that is really met
 severity: warning
 needs: [code|prometheus|postgres]
 declared: "{percentile} within {within_s}s"
+fault_size: poll_interval_s
 */
 WITH servers AS (
     SELECT env, min(target) AS url FROM sources WHERE kind = 'prometheus' GROUP BY env

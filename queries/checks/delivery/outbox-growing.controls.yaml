@@ -2,6 +2,7 @@ fires when the declared three days are 41:
   given:
     outbox_tables: [{env: prod, name: o, published: 9, retention_s: 259200, oldest_published_s: 3542400}]
   expect: {o: fail}
+  fault_keys: {o: [sent]}
 fires when the sweep skips rows that ran out of retries:
   given:
     outbox_tables:

@@ -9,6 +9,7 @@ fix: >-
 severity: warning
 needs: [postgres]
 params: {max_age_days: 30, slack: 1.25, grace_days: 1}
+fault_keys: fault_keys
 */
 WITH limited AS (
     SELECT
@@ -52,6 +53,11 @@ SELECT
     exhausted,
     sample,
     CASE WHEN state LIKE '% kept' THEN 'fail' WHEN state IN ('recent', 'emptied') THEN 'pass' END AS verdict,
+    [
+        if(oldest_published_s > limit_s, 'sent', NULL),
+        if(oldest_exhausted_s > limit_s, 'exhausted', NULL),
+        if(oldest_pending_s > limit_s AND (style = 'unmarked' OR newest_published_s < limit_s), 'unsent', NULL)
+    ] AS fault_keys,
     concat_ws(
         '; ',
         CASE

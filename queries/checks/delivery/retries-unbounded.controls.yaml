@@ -3,6 +3,8 @@ fires on endless deliveries and on limits that are none:
     stream_consumers: [{env: prod, subject: billing, pending: 1, pending_sampled: 1, max_deliveries: 90}]
     redrive_policies: [{subject: none, policy: absent}, {subject: huge, policy: present, max_attempts: 1000}]
   expect: {billing: fail, none: fail, huge: fail}
+  fault_keys: {none: [no-dead-letter], huge: [attempts]}
+  fault_size: {huge: 1000}
 quiet on a few attempts:
   given:
     stream_consumers: [{env: prod, subject: billing, pending: 1, pending_sampled: 1, max_deliveries: 3}]

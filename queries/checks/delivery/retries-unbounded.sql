@@ -5,6 +5,8 @@ fix: Stop after a few attempts, and park the message as a dead letter.
 severity: warning
 needs: [redis|aws|repo]
 params: {max_deliveries: 20, max_attempts: 100}
+fault_keys: fault_keys
+fault_size: attempts
 */
 SELECT
     env, source AS sole_source, subject, max_deliveries AS deliveries, show_pending AS confirm,
@@ -26,6 +28,7 @@ SELECT
         WHEN policy IN ('absent', 'dangling') OR attempts > $max_attempts THEN 'fail'
         WHEN policy = 'present' AND attempts <= $max_attempts THEN 'pass'
     END AS verdict,
+    if(policy = 'present', 'attempts', 'no-dead-letter') AS fault_keys,
     -- delivery/no-dead-letter already warns of these.
     CASE WHEN policy IN ('absent', 'dangling') THEN 'info' END AS severity,
     CASE

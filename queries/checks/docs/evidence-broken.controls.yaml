@@ -4,6 +4,7 @@ broken or edited evidence fails:
       - {repo: shop, path: adr.md, line: 3, name: publish-split, state: broken, detail: does not hold}
       - {repo: shop, path: adr.md, line: 30, name: publish-split, state: edited, detail: edited by hand}
   expect: {"shop/adr.md#publish-split": fail, "shop/adr.md#publish-split~2": fail}
+  fault_keys: {"shop/adr.md#publish-split": [broken], "shop/adr.md#publish-split~2": [edited]}
 evidence that holds passes, moved or not:
   given:
     evidence_verdicts:

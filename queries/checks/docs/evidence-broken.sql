@@ -9,6 +9,7 @@ passed: "{place} {name} is {state}: {detail}"
 unknown: "{place} {name}: {detail}"
 declared: "{holds}"
 confirm: "trueup evidence verify {path}"
+fault_keys: fault_keys
 */
 SELECT
     env,
@@ -21,6 +22,7 @@ SELECT
         ELSE 'unknown'
     END AS verdict,
     CASE WHEN state = 'edited' THEN 'Undo the edit, or measure again with `trueup evidence fill --refresh`.' END AS fix,
+    state AS fault_keys,
     now AS observed,
     concat_ws(':', path, line) AS place,
     name, state, detail, holds, filled_on, was, changes[:10] AS changes, repo, path, line

@@ -8,6 +8,7 @@ a metric that the server never held fails, and one that it holds passes:
       - {repo: shop, path: adr.md, line: 4, name: outbox_age_seconds, kind: metric, certain: true}
       - {repo: shop, path: adr.md, line: 5, name: published_at, kind: metric, certain: false}
   expect: {"shop/adr.md#outbox_backlog": pass, "shop/adr.md#outbox_age_seconds": fail}
+  fault_size: {"shop/adr.md#outbox_age_seconds": 3}
 the repository alone shows a missing alert, but no working one:
   given:
     rules: [{side: declared, kind: alert, rule_group: shop, name: OutboxFull, expr: outbox_backlog > 9}]

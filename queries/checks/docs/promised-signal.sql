@@ -7,6 +7,7 @@ needs: [repo, repo|prometheus]
 message: "{place} names the {kind} {name}: {observed}"
 passed: "{place} names the {kind} {name}: {observed}"
 unknown: "{place}: {detail}"
+fault_size: shortfall
 */
 WITH servers AS (SELECT env, min(target) AS url FROM sources WHERE kind = 'prometheus' GROUP BY env),
 
@@ -25,6 +26,8 @@ SELECT
     kind || ' ' || name AS declared,
     observed,
     name || ': ' || observed AS detail,
+    -- Adding the metric, and later its alert, mends it step by step.
+    list_position(['unalerted', 'dead', 'missing'], standing) AS shortfall,
     CASE standing
         WHEN 'dead' THEN 'Mend the alert (see alerts/cannot-fire), or correct the document.'
         WHEN 'unalerted' THEN 'Add an alert that reads the metric, or correct the document.'

@@ -4,6 +4,7 @@ no drill fails:
       - {repo: shop, path: dr.md, line: 3, scope: Orders, objective: RTO, text: 30 min, seconds: 1800}
       - {repo: shop, path: dr.md, line: 3, scope: Orders, objective: RPO, text: 5 min, seconds: 300}
   expect: {"shop/dr.md#Orders.RTO": fail, "shop/dr.md#Orders.RPO": fail}
+  fault_keys: {"shop/dr.md#Orders.RTO": [no-drill]}
 the latest drill decides:
   at: 2026-06-01
   given:

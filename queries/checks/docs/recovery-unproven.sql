@@ -10,6 +10,8 @@ passed: "{objective} of {text} for {scope}: {observed}"
 unknown: "{place} promises an {objective} of {text} for {scope}; {observed}"
 declared: "{objective} {text}"
 confirm: "git grep -niE 'drill|rehears|game.?day|last tested' -- '*.md'"
+fault_keys: fault_keys
+fault_size: missed_by_s
 */
 SELECT
     NULL AS env,
@@ -22,6 +24,8 @@ SELECT
         WHEN measured_s <= seconds AND NOT is_old THEN 'pass'
         ELSE 'unknown'
     END AS verdict,
+    if(held_on IS NULL, 'no-drill', 'drill-missed') AS fault_keys,
+    measured_s - seconds AS missed_by_s,
     CASE
         WHEN held_on IS NOT NULL THEN concat(
             'the drill of ', held_on, ' (', recorded_in, ') ',

@@ -7,6 +7,7 @@ needs: [repo]
 message: "{place} says {stated}; {name} has {actual}{where_set}"
 passed: "{place} says {stated}, as {name} has it"
 unknown: "{place} says {stated}: {doubt}"
+fault_keys: fault_keys
 */
 SELECT
     NULL AS env,
@@ -16,6 +17,10 @@ SELECT
     verdict,
     stated AS declared,
     actual AS observed,
+    -- The figures alone, where there are any, so that rewording the sentence changes nothing.
+    array_to_string(
+        [coalesce(nullif(regexp_extract(side, '\d+(\.\d+)?'), ''), lower(side)) FOR side IN [stated, actual]], ' for '
+    ) AS fault_keys,
     concat_ws(':', coalesce(path, 'trueup.toml'), line) AS place,
     coalesce(' (' || set_in || ')', '') AS where_set,
     'grep -nF -A8 -e ' || shell_quote(regexp_extract(name, '[^.]*$')) || ' -- '

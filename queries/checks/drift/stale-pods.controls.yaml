@@ -8,6 +8,7 @@ fires on a rollout that stopped hours ago:
       - &pod {source: k8s, env: prod, namespace: shop, workload_kind: Deployment, workload: api, pod: a, pod_uid: a, template_hash: old, phase: Running, terminating: false}
     pod_containers: [{source: k8s, pod_uid: a, container: app, image: "api:1", started_at: "2026-03-01 00:00:00"}]
   expect: {shop/Deployment/api: fail}
+  fault_keys: {shop/Deployment/api: [stalled]}
 
 cannot judge a dump whose controller reports progress long after its deadline:
   given: &saved

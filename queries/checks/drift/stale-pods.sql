@@ -5,6 +5,7 @@ fix: Find why the rollout stopped, then finish it or undo it.
 severity: warning
 needs: [cluster]
 params: {stalled_minutes: 30, held_days: 7}
+fault_keys: fault_keys
 */
 WITH states AS (
     SELECT s.* REPLACE (coalesce(s.template_hash, r.template_hash) AS template_hash), r.created_at AS revised_at, captured_at,
@@ -61,6 +62,7 @@ configured AS (
         source, namespace, workload_kind, workload,
         count(DISTINCT pod) FILTER (started_at < changed_after) AS unrefreshed,
         min(config_map) FILTER (started_at < changed_after) AS changed_map,
+        list('ConfigMap ' || config_map) FILTER (started_at < changed_after) AS changed_maps,
         max(changed_after) FILTER (started_at < changed_after) AS changed_at,
         min(config_map) FILTER (found AND (started_at >= settled_at) IS NOT TRUE) AS undated_map,
         min(config_map) FILTER (NOT found AND NOT (optional AND listed)) AS unseen_map
@@ -143,6 +145,7 @@ SELECT
     'kubectl -n ' || shell_quote(namespace) || CASE WHEN state = 'unrefreshed'
         THEN ' get ' || shell_quote('configmap/' || changed_map) || ' --show-managed-fields -o yaml'
         ELSE ' describe ' || object END AS confirm,
+    list_append(changed_maps, if(state = 'stalled', 'stalled', NULL)) AS fault_keys,
     source, running, behind, moved_at, changed_at
 FROM judged
 

@@ -11,6 +11,7 @@ fires on a threshold that was never applied:
       - &git-probe {<<: *git, field: startupProbe.failureThreshold, value: "9"}
       - &live-probe {<<: *live, field: startupProbe.failureThreshold, value: "200"}
   expect: {shop/Deployment/api: fail}
+  fault_keys: {shop/Deployment/api: [app startupProbe.failureThreshold=200]}
 
 quiet when they agree, however the image is spelled:
   given:

@@ -4,6 +4,7 @@ why: A change that was merged but never applied, or applied but never merged, is
 fix: Apply what git declares, or commit the live value at the line shown.
 severity: warning
 needs: [repo, cluster]
+fault_keys: fault_keys
 */
 WITH compared AS (
     SELECT
@@ -16,6 +17,7 @@ WITH compared AS (
             }
             ORDER BY position
         ) FILTER (outcome = 'differs') AS differences,
+        list(fault_key) FILTER (outcome = 'differs') AS differing,
         min(cause) AS difference_cause,
         min(note) FILTER (outcome = 'unknown') AS doubt,
         min(note) FILTER (outcome = 'same') AS explained,
@@ -100,6 +102,7 @@ SELECT
         WHEN 'differs' THEN difference_cause
         WHEN 'missing' THEN 'declared for ' || env || ', but not found in ' || scope
     END AS cause,
+    coalesce(differing, ['missing']) AS fault_keys,
     CASE WHEN state = 'missing' THEN 'Deploy it, or remove its declaration.' END AS fix,
     CASE
         WHEN namespace IS NULL

@@ -6,6 +6,7 @@ fires on a new site, even when another service lost one:
       - {repo: shop, service: orders, kind: direct, change: added, path: a.ts, line: 2}
       - {repo: shop, service: billing, kind: direct, change: removed, path: b.ts, line: 2}
   expect: {orders: fail, billing: pass}
+  fault_size: {orders: 2}
 quiet on old, moved and rewritten sites:
   given:
     publish_baselines: *main

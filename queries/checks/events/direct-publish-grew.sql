@@ -13,6 +13,7 @@ passed: "direct publish sites did not grow since {baseline}: {before} then, {dir
 unknown: "{doubt}"
 totals: "{added} direct sites added and {removed} removed"
 confirm: "trueup sql {query}"
+fault_size: direct
 */
 WITH services AS (
     SELECT

@@ -2,9 +2,11 @@ fires on one direct site among outbox sites:
   given:
     code_services: &orders [{repo: shop, service: orders, path: orders, unread_files: 0}]
     publish_sites:
-      - {repo: shop, service: orders, kind: direct, path: orders/a.ts, line: 3, via: producer.send (Kafka)}
+      - {repo: shop, service: orders, kind: direct, path: orders/a.ts, line: 3, topic: order.paid, via: producer.send (Kafka)}
       - {repo: shop, service: orders, kind: outbox}
   expect: {orders: fail}
+  fault_keys: {orders: [order.paid]}
+  fault_size: {orders: 1}
 quiet when only the relay and a marked site reach the broker:
   given:
     code_services: *orders

@@ -14,6 +14,8 @@ unknown: "no direct site was seen, but {missing}"
 observed: "{direct} direct, {outbox} outbox"
 totals: "{direct} direct and {outbox} outbox sites"
 confirm: "trueup sql {query}"
+fault_keys: fault_keys
+fault_size: direct
 */
 SELECT
     NULL::VARCHAR AS env,
@@ -24,6 +26,10 @@ SELECT
     coalesce(first_site.path, folder) AS path,
     first_site.line AS line,
     first_site.via AS via,
+    (
+        SELECT list(topic) FROM publish_sites AS site
+        WHERE site.kind = 'direct' AND site.repo = service_publishing.repo AND site.service = service_publishing.service
+    ) AS fault_keys,
     direct,
     outbox,
     ephemeral,

@@ -10,6 +10,7 @@ message: "{outside} of {writes} outbox writes are outside the transaction; the f
 passed: "all {writes} outbox writes are in a transaction"
 unknown: "no transaction was seen for {unseen} of {writes} outbox writes"
 confirm: "trueup sql {query}"
+fault_size: outside
 */
 SELECT
     NULL::VARCHAR AS env,

@@ -4,6 +4,7 @@ fires when a comment promises manual sync:
       - {side: declared, env: prod, name: api, automated: true, manual_claim_line: 1}
       - {side: declared, env: prod, name: web, automated: false, manual_claim_line: 1}
   expect: {Application/api: fail, Application/web: pass}
+  fault_keys: {Application/api: [git mode]}
 holds both sides to the last policy that matches:
   given:
     config.sync:

@@ -4,6 +4,7 @@ why: People who believe that a release waits for approval merge changes that go 
 fix: Change `syncPolicy.automated`, or correct the comment or the `[[sync]]` entry. An ApplicationSet undoes edits to its Applications, so change its template.
 severity: warning
 needs: [repo|cluster]
+fault_keys: fault_keys
 */
 WITH sides AS (
     SELECT env, namespace, name, side, mode, CASE
@@ -21,9 +22,27 @@ breaches AS (
     GROUP BY env, namespace, name
 ),
 
+-- A side's setting has one key, whether a comment, the policy or git says otherwise, so mending git first adds none.
+astray AS (
+    SELECT env, namespace, name, list(side || ' ' || setting) AS fault_keys
+    FROM sync_policies,
+        LATERAL (VALUES ('git', declared), ('live', live)) AS one (side, mode),
+        LATERAL (VALUES
+            ('mode', split_part(mode, ',', 1) <> policy OR (manual_claim_line IS NOT NULL AND mode <> 'manual')
+                OR (mode = 'manual') <> (declared = 'manual')),
+            ('prune', mode <> 'manual' AND (contains(mode, 'prune') <> policy_prune
+                OR (declared <> 'manual' AND contains(mode, 'prune') <> contains(declared, 'prune')))),
+            ('selfHeal', mode <> 'manual' AND (contains(mode, 'selfHeal') <> policy_self_heal
+                OR (declared <> 'manual' AND contains(mode, 'selfHeal') <> contains(declared, 'selfHeal'))))
+        ) AS two (setting, is_wrong)
+    WHERE is_wrong
+    GROUP BY env, namespace, name
+),
+
 judged AS (
     SELECT
         s.*,
+        a.fault_keys,
         s.manual_claim_line IS NOT NULL AND s.declared <> 'manual' AS belies_comment,
         CASE WHEN s.doubt IS NULL THEN nullif(concat_ws(
             '; ',
@@ -38,6 +57,8 @@ judged AS (
     FROM sync_policies AS s
     LEFT JOIN breaches AS b
         ON b.name = s.name AND b.env IS NOT DISTINCT FROM s.env AND b.namespace IS NOT DISTINCT FROM s.namespace
+    LEFT JOIN astray AS a
+        ON a.name = s.name AND a.env IS NOT DISTINCT FROM s.env AND a.namespace IS NOT DISTINCT FROM s.namespace
     WHERE s.policy IS NOT NULL OR s.manual_claim_line IS NOT NULL OR (s.declared IS NOT NULL AND s.live IS NOT NULL)
 )
 
@@ -61,6 +82,7 @@ SELECT
     repo,
     path,
     CASE WHEN belies_comment THEN manual_claim_line ELSE line END AS line,
+    fault_keys,
     application_set
 FROM judged
 

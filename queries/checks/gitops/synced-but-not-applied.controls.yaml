@@ -2,8 +2,10 @@ fires on a difference at the synced revision:
   given:
     applied_apps: [&app {env: prod, app: api, subject: api, claim: Synced, runs_in: prod, missing: [], resources: 3}]
     applied_workloads:
-      - &differs {env: prod, app: api, kind: Deployment, name: api, state: differs, detail: "9 in git, 200 live"}
+      - &differs {env: prod, app: api, kind: Deployment, name: api, state: differs, detail: "9 in git, 200 live",
+                  fault_keys: [app args, replicas]}
   expect: {api: fail}
+  fault_keys: {api: [Deployment/api app args, Deployment/api replicas]}
 quiet when the workload is as declared:
   given:
     applied_apps: [*app]

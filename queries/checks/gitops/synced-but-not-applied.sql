@@ -4,6 +4,7 @@ why: Synced and Succeeded describe Argo CD's own comparison and its last operati
 fix: Sync the Application again, then read the live object back.
 severity: warning
 needs: [cluster]
+fault_keys: fault_keys
 */
 WITH judged AS (
     SELECT
@@ -52,6 +53,10 @@ SELECT
     coalesce(wrong[1].declared, reported) AS declared,
     coalesce(wrong[1].observed, CASE WHEN contradicted THEN 'missing' END) AS observed,
     wrong[1].cause AS cause,
+    list_concat(
+        flatten([[w.kind || '/' || w.name || ' ' || key FOR key IN coalesce(w.fault_keys, [w.state])] FOR w IN wrong]),
+        [object || ' missing' FOR object IN missing]
+    ) AS fault_keys,
     CASE
         WHEN contains(contradiction, 'ignoreDifferences')
             THEN 'Narrow ignoreDifferences and sync again. If something else owns the field, remove it from git.'

@@ -5,6 +5,7 @@ fails with neither:
     config.signals: &signal [{signal: hits, metrics: [hits_total], series_names: [hits_total], needs: [alert, panel]}]
     metrics: &metrics [{env: prod, name: hits_total, series: 1}]
   expect: {hits: fail}
+  fault_keys: {hits: [no-alert]}
 
 passes with both, through a recording rule:
   given:

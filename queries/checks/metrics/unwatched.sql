@@ -7,6 +7,7 @@ needs: [prometheus]
 message: "is unwatched: {observed}{because}"
 passed: "{observed}"
 unknown: "{observed}"
+fault_keys: fault_keys
 */
 WITH RECURSIVE servers AS (
     SELECT
@@ -112,6 +113,7 @@ SELECT
     END AS verdict,
     array_to_string(metrics, ' or ') || ' needs: ' || array_to_string(needs, ', ') AS declared,
     array_to_string([part[2] FOR part IN parts], '; ') AS observed,
+    [if(alert[1] = 'fail', 'no-alert', NULL), if(panel[1] = 'fail', 'no-panel', NULL)] AS fault_keys,
     coalesce('. ' || reason, '') AS because,
     service
 FROM (SELECT *, list_filter([alert, panel, series], lambda part: part NOTNULL) AS parts FROM findings)

@@ -19,3 +19,4 @@ a long delay fails only when boots end within it:
       - {<<: *boot, subject: short, seconds: 17}
       - {<<: *boot, subject: short, seconds: 18}
   expect: {hidden: fail, slow: pass, once: unknown, short: pass}
+  fault_size: {hidden: 90}

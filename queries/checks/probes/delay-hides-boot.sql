@@ -8,6 +8,7 @@ params:
   min_delay_s: 30
   min_boots: 3
   share: 0.8
+fault_size: delay_s
 */
 WITH gates AS (
     -- The delays of both probes count from the container's start, so the longer one holds readiness back.

@@ -15,6 +15,7 @@ an hour for a boot of 45 s fails, and three minutes pass:
       - {env: prod, subject: hour, boots: 36, batches: 12, slowest_s: 45, needed_s: 135}
       - {env: prod, subject: resized, boots: 36, batches: 12, slowest_s: 45, needed_s: 135}
   expect: {hour: fail, resized: pass}
+  fault_size: {hour: 3630}
 
 three times the needed budget fails:
   given:

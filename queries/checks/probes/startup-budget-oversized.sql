@@ -17,6 +17,7 @@ params:
 message: "allows {latest_kill_s} s to start where {needed_s} s would do{caveats}"
 passed: "allows {latest_kill_s} s to start, in proportion to {yardstick}"
 unknown: "{missing}"
+fault_size: latest_kill_s
 */
 -- `boot_summaries` applies floor_s, the margins and their batch counts.
 WITH sized AS (

@@ -21,6 +21,8 @@ only a reading that can show it makes a budget tight:
       - {env: prod, subject: roomy, boots: 5, batches: 5, slowest_s: 80}
       - {env: prod, subject: long-ago, boots: 4, batches: 4, slowest_s: 20}
   expect: {near: fail, roomy: pass, censored: unknown, asks-more: unknown, asks-the-same: fail, long-ago: unknown}
+  fault_keys: {near: []}
+  fault_size: {near: -100}
 
 a kill counts until the budget is raised:
   given:

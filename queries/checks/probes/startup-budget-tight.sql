@@ -7,6 +7,8 @@ needs: [cluster]
 params:
   share: 0.8
   min_batches: 5
+fault_keys: fault_keys
+fault_size: tightness
 */
 WITH telling AS (
     SELECT t.env, t.subject, ceil(max(t.seconds))::BIGINT AS telling_s
@@ -59,6 +61,8 @@ SELECT
             sample_size, earliest_kill_s, $min_batches
         ))
     END AS message,
+    if(kills, 'kills', NULL) AS fault_keys,
+    -earliest_kill_s AS tightness,
     budget || ': ' || settings AS declared,
     observed,
     CASE WHEN verdict = 'fail' THEN cause END AS cause,

@@ -36,3 +36,4 @@ a pod far past its usual boot is wedged, counting from the capture:
     Pod/unmeasured/app: unknown
     Pod/lapsed/app: fail
     Pod/unseen/app: unknown
+  fault_keys: {Pod/stuck/app: [every-pod]}

@@ -7,6 +7,7 @@ needs: [cluster]
 params:
   min_wait_s: 120
   unmeasured_wait_s: 600
+fault_keys: fault_keys
 */
 WITH probed AS (
     SELECT
@@ -102,6 +103,7 @@ SELECT
     END AS message,
     CASE WHEN verdict = 'fail' THEN format('its slowest boot took {} s', slowest_s) END AS observed,
     'kubectl' || concat(context, ' -n ' || shell_quote(namespace)) || ' describe pod ' || shell_quote(pod) AS confirm,
+    if(wedged = pods, 'every-pod', NULL) AS fault_keys,
     pod, unready_s, patience_s, kubelet_waits_s, wedged, pods, source
 FROM worst
 

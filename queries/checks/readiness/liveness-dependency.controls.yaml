@@ -3,6 +3,7 @@ liveness asks the database:
     probe_dependencies:
       - {subject: ledger, container: app, type: liveness, gates: [database], not_allowed: [database], basis: a probe}
   expect: {ledger/app: fail}
+  fault_keys: {ledger/app: [database]}
 
 no dependency, an allowed one, and one of readiness:
   given:

@@ -4,6 +4,7 @@ why: When the dependency is down or in maintenance, every pod is restarted, and 
 fix: Point liveness at a check of the process alone, or list the dependency in `liveness_allows`.
 severity: warning
 needs: [repo|cluster]
+fault_keys: not_allowed
 */
 WITH judged AS (
     SELECT
@@ -30,7 +31,7 @@ SELECT
     CASE WHEN verdict = 'fail' AND path IS NOT NULL
         THEN format('liveness depends on {} at {}', dependencies, concat_ws(':', repo, path, line))
     END AS cause,
-    handler AS declared, gates, reports, repo, path, line, source
+    handler AS declared, gates, not_allowed, reports, repo, path, line, source
 FROM judged
 WHERE NOT says_nothing
 

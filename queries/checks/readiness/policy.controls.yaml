@@ -5,6 +5,7 @@ a required dependency that is only reported, and a forbidden one that gates:
       - {subject: search, named: true, rule: never, dependency: cache, state: gates, detail: a route}
       - {subject: search, named: true, rule: must, dependency: db, state: unknown, detail: unread}
   expect: {orders: fail, search: fail}
+  fault_keys: {orders: [must redis], search: [never cache]}
 
 a cache that is listed without gating:
   given:

@@ -4,6 +4,7 @@ why: Gating on too little keeps a useless pod in service. Gating on too much tak
 fix: Change the indicators behind the readiness probe, or the service's `must` and `never` lists.
 severity: warning
 needs: [repo|cluster]
+fault_keys: fault_keys
 */
 WITH rules AS (
     SELECT
@@ -30,6 +31,7 @@ judged AS (
             END,
             '; ' ORDER BY rule, dependency
         ) FILTER (broken) AS breaches,
+        list(rule || ' ' || dependency) FILTER (broken) AS fault_keys,
         string_agg(DISTINCT detail, '; ' ORDER BY detail) FILTER (state = 'unknown') AS doubts,
         string_agg(rule || ' ' || dependency, ', ' ORDER BY rule, dependency) AS declared,
         string_agg(finding, ', ' ORDER BY rule, dependency) AS observed,
@@ -51,7 +53,7 @@ SELECT
     CASE WHEN verdict = 'fail' AND lead.path IS NOT NULL
         THEN format('readiness {}, at {}', breaches, concat_ws(':', lead.repo, lead.path, lead.line))
     END AS cause,
-    declared, observed, lead.repo AS repo, lead.path AS path, lead.line AS line, source
+    fault_keys, declared, observed, lead.repo AS repo, lead.path AS path, lead.line AS line, source
 FROM judged
 WHERE named OR verdict <> 'unknown'
 

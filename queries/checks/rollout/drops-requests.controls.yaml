@@ -17,6 +17,10 @@ a declaration fails only where the drop is certain:
     shop/Deployment/no-hook: unknown
     shop/Deployment/own-hook: unknown
     shop/Deployment/autoscaled: unknown
+  fault_keys: 
+    shop/Deployment/recreated: [stops-all]
+    shop/Deployment/ungated: [app no-readiness]
+    shop/Deployment/oversleeps: [app no-drain]
 an observation outranks the declaration, once there are enough rollouts:
   given:
     deploy_settings:

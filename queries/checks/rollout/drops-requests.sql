@@ -7,6 +7,7 @@ needs: [repo|cluster|prometheus]
 params:
   min_rollouts: 3
   max_chance: 0.01
+fault_keys: fault_keys
 */
 WITH seen_live AS (
     SELECT d.*
@@ -49,7 +50,15 @@ read AS (
 ),
 
 declared AS (
-    SELECT * FROM read
+    SELECT
+        *,
+        -- Measured errors have no key: they come and go with the rollouts that Prometheus still holds.
+        flatten(list([
+            if(stops_all, 'stops-all', NULL),
+            if(NOT gated, container || ' no-readiness', NULL),
+            if(pre_stop_sleep_s > 0 AND pre_stop_sleep_s >= grace_s, container || ' no-drain', NULL)
+        ]) OVER (PARTITION BY env, namespace, kind, name)) AS fault_keys
+    FROM read
     QUALIFY row_number() OVER (
         PARTITION BY env, namespace, kind, name ORDER BY fault NULLS LAST, doubt NULLS LAST, root, container
     ) = 1
@@ -114,7 +123,7 @@ SELECT
         WHEN side = 'live'
             THEN 'kubectl -n ' || shell_quote(namespace) || ' get ' || shell_quote(lower(kind) || '/' || name) || ' -o yaml'
     END AS confirm,
-    expr, rollouts, raised, chance, repo, path, line,
+    fault_keys, expr, rollouts, raised, chance, repo, path, line,
     CASE WHEN shown IS NOT NULL THEN measured.source ELSE coalesce(declared.source, measured.source) END AS source
 FROM declared
 FULL JOIN measured USING (env, namespace, kind, name)

@@ -21,11 +21,11 @@ ORDER = 80
 _MEANINGS: dict[Status, str] = {
     "no longer observable": "It failed, and is now out of sight. That is not a fix.",
     "regressed": "It passed before, and fails now.",
-    "new": "It was absent or unknown, and fails now.",
+    "new": "It was absent or unknown and fails now, or it has another or a worse fault.",
     "fixed": "It failed, and is now seen to pass.",
     "removed": "It failed, and is gone from a scope that was read again.",
     "waived": "It fails under a waiver.",
-    "persisting": "It fails on both sides.",
+    "persisting": "It fails on both sides, with no other or worse fault.",
 }
 
 

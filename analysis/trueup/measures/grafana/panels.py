@@ -79,6 +79,7 @@ class PanelJudge:
             shows=_SHOWS[judgement.ability],
             expr=query.expr and one_line(query.expr),
             diagnosis=root.kind.value if root else None,
+            obstacles=judgement.obstacle_keys,
             explanation=str(root) if root else what_was_seen(judgement, self._inventory),
             cause=cause,
             confirm_query=confirming_query(selector, root, self._inventory) if selector else None,

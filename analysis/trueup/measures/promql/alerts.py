@@ -95,6 +95,7 @@ def _row(env: str, source: str, decision: _Decision, inventory: Inventory, wider
         state=alert.loaded.state if alert.loaded else None,
         ability=judgement.ability,
         diagnosis=root.kind.value if root else None,
+        obstacles=judgement.obstacle_keys,
         selector=str(selector) if selector else None,
         observed=observed,
         explanation="; ".join(filter(None, [*clauses, decision.note])),

@@ -31,6 +31,11 @@ class Judgement:
     seen: tuple[Selector, ...] = ()
     remarks: tuple[str, ...] = ()
 
+    @property
+    def obstacle_keys(self) -> list[str]:
+        """By metric where there is one, since a series that vanished is later one that was never seen."""
+        return sorted({(one.selector and one.selector.metric) or one.kind.value for one in self.obstacles})
+
 
 @dataclass(frozen=True)
 class _Result:
