@@ -1,22 +1,25 @@
 import fcntl
 import json
+import multiprocessing
 import os
+import re
 import signal
 import socketserver
 import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.lab.cluster import kubeconfig_of
 from tests.lab.objects import deployment
 from tests.lab.stand_in import listening
 from tests.support import write
-from trueup.collectors.lifetime import Abandoned, run_program
+from trueup.collectors import worker
+from trueup.collectors.lifetime import run_program
 from trueup.config.model import Config
 from trueup.config.selection import SourceFlags, select_sources
 from trueup.tables.sources import Coverage
@@ -43,39 +46,63 @@ def test_a_deadline_that_is_no_length_of_time_is_refused(trueup, tmp_path, value
     assert (run.status, "env.prod.deadline" in run.stderr) == (2, True)
 
 
-def test_sources_run_together_and_an_overdue_one_leaves_no_row(trueup, tmp_path, monkeypatch):
-    all_started, released, refused = threading.Barrier(3, timeout=20), threading.Event(), threading.Event()
+def two_dumps_and(trueup, tmp_path, monkeypatch, trouble, deadline):
+    all_started = multiprocessing.get_context("fork").Barrier(3, timeout=20)
 
     def read(spec, out):
         out.add(Coverage(env=spec.env, kind="Pod", namespace=None, items=1))
+        out.progress("parsing")
         all_started.wait()
-        if spec.env == "late":
-            released.wait()
-            with pytest.raises(Abandoned):
-                out.add(Coverage(env=spec.env, kind="Job", namespace=None, items=1))
-            refused.set()
+        if spec.env == "bad":
+            trouble()
 
     monkeypatch.setattr("trueup.collectors.cluster.dump.collect_dump", read)
-    envs = '[env]\na.dump = "a"\nb.dump = "b"\nlate = { dump = "c", deadline = "1s" }'
+    envs = f'[env]\na.dump = "a"\nb.dump = "b"\nbad = {{ dump = "c", deadline = "{deadline}" }}'
     write(tmp_path, {"trueup.toml": f"repos = []\n{envs}"})
+    before = psutil.Process().children()
     run = trueup("collect")
-    released.set()
-    assert refused.wait(20)
-    assert run.status == 3
-    assert f"cluster:late:dump: {OVERDUE} 1 s" in run.stderr
-    assert "raise --deadline" in run.stderr
+    assert (run.status, set(psutil.Process().children()) - set(before)) == (3, set())
     assert trueup.sql("SELECT env FROM coverage ORDER BY env") == [{"env": "a"}, {"env": "b"}]
+    return run.stderr
+
+
+def test_a_source_that_holds_the_interpreter_is_ended_and_leaves_no_row(trueup, tmp_path, monkeypatch):
+    said = two_dumps_and(trueup, tmp_path, monkeypatch, lambda: re.match("(a+)+b", "a" * 99), "1s")
+    assert f"cluster:bad:dump: {OVERDUE} 1 s (last step: parsing)" in said
+    assert "raise --deadline" in said
+
+
+def test_a_source_whose_process_dies_costs_no_other(trueup, tmp_path, monkeypatch):
+    said = two_dumps_and(trueup, tmp_path, monkeypatch, lambda: signal.raise_signal(signal.SIGKILL), "999d")
+    assert "cluster:bad:dump: the process that read it died (Killed; last step: parsing)" in said
+
+
+def test_a_fresh_interpreter_reads_what_a_fork_does(trueup, tmp_path, monkeypatch):
+    api = deployment("api")
+    api["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "PASSWORD", "value": "hunter2"}]
+    write(tmp_path, {"shop/api.json": json.dumps(api), "psutil.py": "raise SystemExit"})
+    found = []
+    for forks in (True, False):
+        monkeypatch.setattr(worker, "FORKS", forks)
+        reader, writer = os.pipe()
+        os.write(writer, json.dumps({"apiVersion": "v1", "kind": "List", "items": [api]}).encode())
+        os.close(writer)
+        os.set_inheritable(reader, True)
+        trueup("collect", "shop", "--dump", f"/dev/fd/{reader}")
+        os.close(reader)
+        assert trueup.sql("SELECT status FROM sources") == [{"status": "ok"}] * 3
+        found.append(trueup.sql("SELECT * EXCLUDE (snapshot) FROM workload_fields ORDER BY ALL"))
+    assert found[0] == found[1]
+    assert "PASSWORD" in str(found[0])
 
 
 def test_a_repository_that_is_late_in_its_second_turn_keeps_nothing(trueup, tmp_path, monkeypatch):
-    released = threading.Event()
     monkeypatch.setattr(
         "trueup.collectors.repo.collect.collect_repo",
         lambda _spec, out: out.add(Coverage(env="prod", kind="Pod", namespace=None, items=1)),
     )
-    monkeypatch.setattr("trueup.collectors.gitops.collect.collect_revisions", lambda *_: released.wait())
+    monkeypatch.setattr("trueup.collectors.gitops.collect.collect_revisions", lambda *_: time.sleep(99))
     run = trueup("collect", write(tmp_path / "shop", {"a.txt": "a"}), "--deadline", 0.5)
-    released.set()
     assert f"repo:shop: {OVERDUE}" in run.stderr or "repo:shop, code:shop" in run.stderr
     assert trueup.sql("FROM coverage") == []
 
@@ -129,7 +156,8 @@ class Stuck:
         env = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
         env |= {"PATH": f"{self.folder}/bin:{env['PATH']}", "TMPDIR": str(self.folder / "tmp"), **variables}
         command, pipe = [sys.executable, "-m", "trueup", "collect", *arguments], subprocess.PIPE
-        return subprocess.Popen(command, cwd=self.folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
+        pipes = {"stdin": pipe, "stdout": pipe, "stderr": pipe}
+        return subprocess.Popen(command, cwd=self.folder, env=env, process_group=0, **pipes)
 
     def assert_nothing_is_left(self, *programs):
         assert [path.name for path in (self.folder / "tmp").iterdir()] == [".keep"]
@@ -189,15 +217,28 @@ def test_nothing_that_hangs_outlives_the_command(tmp_path, dripping):
     stuck.assert_nothing_is_left("kustomize", "plugin", "login")
 
 
-def test_sigterm_leaves_no_process_folder_or_snapshot(tmp_path):
+@pytest.mark.parametrize(("send", "number"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT)])
+def test_sigterm_and_ctrl_c_leave_no_process_folder_or_snapshot(tmp_path, send, number):
     stuck = Stuck(tmp_path)
     with stuck.collect("shop") as command:
         try:
             eventually((tmp_path / "kustomize.ran").exists)
-            command.send_signal(signal.SIGTERM)
-            assert command.wait(30) == 143
+            send(command.pid, number)
+            assert command.wait(30) == 128 + number
         finally:
             command.kill()
         assert b"Traceback" not in command.stderr.read()
     stuck.assert_nothing_is_left("kustomize")
     assert list(Path(tmp_path, ".trueup").rglob("*.duckdb")) == []
+
+
+def test_a_killed_command_takes_its_sources_and_their_programs_along(tmp_path):
+    with Stuck(tmp_path).collect("shop") as command:
+        try:
+            eventually((tmp_path / "kustomize.ran").exists)
+        finally:
+            command.kill()
+        # Every source's process holds standard error open.
+        assert b"Traceback" not in command.communicate(timeout=30)[1]
+    with (tmp_path / "kustomize.lock").open() as lock:
+        eventually(lambda: is_free(lock))

@@ -14,7 +14,6 @@ from trueup.collectors.git import (
     environment,
     git,
 )
-from trueup.collectors.lifetime import current
 
 _LINK, _SUBMODULE = "120000", "160000"
 _CHUNK_BYTES = 2**20
@@ -32,7 +31,7 @@ class Blobs:
     def read(self, blob: str, limit: int) -> bytes | None:
         """The first `limit` bytes, or None if the clone lacks the blob."""
         with self._lock:
-            self._reader = self._reader or current().start(
+            self._reader = self._reader or subprocess.Popen(
                 command(self._folder, "cat-file", "--batch"),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from trueup.collectors.lifetime import Lifetime
 from trueup.tables.schema import Row
 from trueup.tables.sources import Unread
 from trueup.tables.spool import Spool
@@ -41,7 +40,6 @@ class Harvest:
     progress: Callable[[str], None] = lambda _doing: None
     # What was read, in a few words: "17 workloads, 51 pods".
     summary: str = ""
-    lifetime: Lifetime = field(default_factory=Lifetime)
     # True when `captured_at` is only the newest timestamp in a dump, so the dump may be younger.
     capture_inferred: bool = False
     gaps: list[Unread] = field(default_factory=list)
@@ -53,7 +51,6 @@ class Harvest:
 
     def add(self, row: Row) -> None:
         """Keep a row. An `Unread` that is a gap makes the source `partial`."""
-        self.lifetime.check()
         if isinstance(row, Unread) and row.gap:
             self.gaps.append(row)
         self.spool.add(row)

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import boto3
 from botocore import exceptions
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
 
-from trueup.collectors.aws.session import aws_session
-from trueup.collectors.lifetime import current
 from trueup.config.aws import AwsSettings
 from trueup.errors import SourceError
 
@@ -34,7 +33,7 @@ class Api:
         self._clients: dict[tuple[str, str], Any] = {}
         self._credentials: dict[str, str] = {}
         with _worded("sts", "get_caller_identity"):
-            self._session = aws_session(settings.profile)
+            self._session = boto3.Session(profile_name=settings.profile)
         if settings.role_arn:
             role = {"RoleArn": settings.role_arn, "RoleSessionName": "trueup"}
             granted = self.call("sts", settings.regions[0], "assume_role", **role)["Credentials"]
@@ -55,7 +54,6 @@ class Api:
         with _worded(service, operation):
             pages = self._client(service, region).get_paginator(operation).paginate()
             for number, page in enumerate(pages):
-                current().check()
                 if number == MAX_PAGES:
                     raise SourceError(f"{_action(service, operation)} did not end within {MAX_PAGES:,} pages")
                 # A page without the list, such as a proxy's own, is not an empty list.

@@ -1,13 +1,13 @@
 """Confirm the account, then list each service in each declared region."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
 from trueup.collectors.aws.listings import Listed, connect, list_service
 from trueup.collectors.aws.ownership import ownership
 from trueup.collectors.aws.queues import read_queues
 from trueup.collectors.harvest import Harvest
-from trueup.collectors.pool import Pool
 from trueup.config.aws import AwsSettings
 from trueup.config.sources import AwsSpec
 from trueup.errors import SourceError
@@ -32,7 +32,7 @@ def collect_aws(spec: AwsSpec, out: Harvest) -> None:
     with_tags = any(each.tags for each in (settings, *spec.neighbours.values()))
     scopes = [(service, region) for region in regions for service in get_args(Service)]
     counts: Counter[str] = Counter()
-    with Pool(MAX_LISTINGS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(MAX_LISTINGS_AT_ONCE) as pool:
         listings = [pool.submit(list, list_service(api, *scope, with_tags)) for scope in scopes]
         for (service, region), listing in zip(scopes, listings, strict=True):
             out.progress(f"listing {service} in {region}")

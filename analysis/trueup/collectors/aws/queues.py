@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from trueup.collectors.aws.listings import Listed, Recording
 from trueup.collectors.aws.ownership import ownership
-from trueup.collectors.pool import Pool
 from trueup.config.sources import AwsSpec
 from trueup.errors import SourceError
 from trueup.measures.dead_letters import is_dead_letter
@@ -55,7 +55,7 @@ def read_queues(api: "Api | Recording", spec: AwsSpec, region: str, now: datetim
     except SourceError as error:
         # Not a gap: an account is named for its clusters, and many roles are given nothing of SQS.
         return [Unread(env=spec.env, path=f"sqs in {region}", reason=str(error))]
-    with Pool(MAX_CALLS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(MAX_CALLS_AT_ONCE) as pool:
         queues = list(pool.map(reader.queue, urls))
         rows_of = partial(reader.rows, {one.name for one in queues}, {one.target for one in queues})
         found = list(pool.map(lambda queue: list(rows_of(queue)), queues))

@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import io
 import json
 import os
 import re
@@ -15,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from trueup.errors import SourceError
 
@@ -73,12 +72,7 @@ def dump_files(path: str) -> Iterator[DumpFile]:
     if path == "-":
         if sys.stdin.isatty():
             raise SourceError("--dump - reads standard input, and nothing is piped to it", DUMP_AGAIN)
-        # Python aborts at exit if a thread that outlived its deadline holds the lock of sys.stdin.buffer.
-        piped = io.BufferedReader(cast(io.BufferedReader, sys.stdin.buffer).raw)
-        try:
-            yield from _opened(STDIN, piped, named=True)
-        finally:
-            piped.detach()
+        yield from _opened(STDIN, sys.stdin.buffer, named=True)
     elif Path(path).is_dir():
         yield from _walk(Path(path))
     elif Path(path).exists():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from types import ModuleType
@@ -13,8 +14,6 @@ from types import ModuleType
 from trueup.collectors.code import extractors
 from trueup.collectors.code.program import Program, modules_of
 from trueup.collectors.code.syntax import SourceFile
-from trueup.collectors.lifetime import current
-from trueup.collectors.pool import Pool
 from trueup.tables.schema import Row
 
 # Less text than this is done before a worker has started.
@@ -42,7 +41,7 @@ class PerFile:
         self._batches = [files[at : at + _BATCH_FILES] for at in range(0, len(files), _BATCH_FILES)]
         self._waiting = deque(range(len(self._batches)))
         self._done: dict[int, _Outcome] = {}
-        self._threads = Pool(_MOST_WORKERS)
+        self._threads = ThreadPoolExecutor(_MOST_WORKERS)
 
     def __enter__(self) -> "PerFile":
         size = sum(len(file.text) for file in self._program.files.values())
@@ -74,7 +73,7 @@ class PerFile:
     def _feed_worker(self) -> None:
         command = [sys.executable, "-I", "-c", _WORKER, *filter(None, sys.path)]
         pipe = subprocess.PIPE
-        with current().start(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as worker:
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as worker:
             assert worker.stdin
             assert worker.stdout
             worker.stdin.write(pickle.dumps((self._program.repo, self._program.settings)))

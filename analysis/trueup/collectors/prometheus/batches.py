@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from trueup.collectors.pool import Pool
 from trueup.collectors.prometheus.api import Answer, Series
 from trueup.collectors.prometheus.failures import Refused, Unanswered
 
@@ -21,7 +21,7 @@ def ask_in_batches(
     # In a fixed order, so that a recording or a caching proxy meets the same requests again.
     ordered = sorted(queries.items(), key=lambda item: item[1])
     batches = (ordered[start : start + size] for start in range(0, len(ordered), size))
-    with Pool(at_once) as pool:
+    with ThreadPoolExecutor(at_once) as pool:
         for answers in pool.map(lambda batch: list(_ask(ask, batch)), batches):
             yield from answers
 

@@ -83,15 +83,14 @@ def _check_certificates(settings: PrometheusSettings) -> None:
 
 
 def _signer(settings: SigV4, secrets: list[str]) -> Callable[[PreparedRequest], None]:
+    import boto3
     from botocore.auth import SigV4Auth
     from botocore.awsrequest import AWSRequest
     from botocore.exceptions import BotoCoreError, ClientError
 
-    from trueup.collectors.aws.session import aws_session
-
     remedy = "Log in until `aws sts get-caller-identity` works, or set sigv4.profile."
     try:
-        aws = aws_session(settings.profile, settings.region)
+        aws = boto3.Session(profile_name=settings.profile, region_name=settings.region)
         found = aws.get_credentials()
     except (BotoCoreError, ClientError) as error:
         raise SourceError(f"Cannot get AWS credentials: {error}", remedy) from None

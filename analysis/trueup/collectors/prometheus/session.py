@@ -10,7 +10,6 @@ from urllib.parse import quote, urlencode
 
 import requests
 
-from trueup.collectors.lifetime import current
 from trueup.collectors.prometheus.address import Address
 from trueup.collectors.prometheus.credentials import Credentials
 from trueup.collectors.prometheus.failures import NotServed, Refused, Reply, Unanswered, failure
@@ -106,7 +105,6 @@ class ApiSession(requests.Session):
         raise self._failure(path, reply, self._scrub(error))
 
     def _within_timeout(self, path: str, params: dict[str, Any]) -> Reply:
-        current().check()
         with self._counting:
             if self.sent >= self.settings.max_requests:
                 remedy = "Raise max_requests in the config's prometheus table."

@@ -11,7 +11,6 @@ from redis import exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from trueup.collectors.lifetime import current
 from trueup.config.redis import RedisSettings
 from trueup.errors import SourceError
 
@@ -51,7 +50,6 @@ class Server:
 
     def ask(self, command: str, *arguments: str | bytes | int) -> Any:
         """Never quote an error's own text: it may hold the address or the user."""
-        current().check()
         check = f"Check the URL in ${self._variable}."
         try:
             return self._client.execute_command(command, *arguments)

@@ -2,12 +2,12 @@
 
 import posixpath
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from trueup.collectors.codeowners import find_code_owners
 from trueup.collectors.files import closed_folders
 from trueup.collectors.harvest import ExpressionRequest, Harvest
-from trueup.collectors.pool import Pool
 from trueup.collectors.repo.argo import argo_followers
 from trueup.collectors.repo.checkout import Checkout
 from trueup.collectors.repo.constants.find import find_constants
@@ -50,7 +50,7 @@ def collect_repo(spec: RepoSpec, out: Harvest) -> None:
     renderers = out.renderers = Renderers(checkout, layout, spec.recording)
     roots = [*renderers.kustomize.roots(layout), *helm_roots(checkout, layout), *renderers.plain.roots]
     # Constants are read beside the renderers. Any earlier, they would only delay the first render.
-    with Pool(1) as pool:
+    with ThreadPoolExecutor(1) as pool:
         constants = pool.submit(find_constants, checkout, layout, spec.name)
         _collect_objects(roots, renderers, spec, out)
         out.extend(find_evidence(checkout, spec.name))

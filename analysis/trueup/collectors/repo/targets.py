@@ -3,12 +3,12 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from trueup.collectors.harvest import Harvest
 from trueup.collectors.kubernetes.origin import Origin
-from trueup.collectors.pool import Pool
 from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.copies import Candidate
 from trueup.collectors.repo.readers import read_object
@@ -46,7 +46,7 @@ def read_all(
     wave, done = found, 0
     targets: dict[_Key, Reading] = {}
     # One more than the cores, since a thread that waits for a renderer uses none.
-    with Pool(min((os.cpu_count() or 1) + 1, MAX_RENDERS_AT_ONCE)) as pool:
+    with ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, MAX_RENDERS_AT_ONCE)) as pool:
         for _ in range(MAX_POINTER_DEPTH):
             for _ in pool.map(partial(_read, repo=repo, followers=followers), wave):
                 done += 1
