@@ -121,7 +121,8 @@ KINDS = {
         source(
             "docs/adr/0001-sizes.md",
             "# Sizes\n\n",
-            "<!-- trueup:evidence publish-split\nholds: sum(direct) <= @@\n-->\n<!-- /trueup:evidence -->\n\n",
+            "<!-- trueup:evidence publish-split\nholds: sum(direct) <= @@\n-->\n"
+            "<!-- /trueup:evidence -->\n\n",
         ),
     ),
     "owners": (
@@ -136,7 +137,9 @@ KINDS = {
         source(
             "src/orders.ts",
             "import { Kafka } from 'kafkajs';\nconst producer = new Kafka({}).producer();\n",
-            "export async function place@@(order) {\n  try {\n    await producer.send({ topic: 't@@', messages: [order] });\n  } catch (error) {\n    console.log(error);\n  }\n}\n",
+            "export async function place@@(order) {\n  try {\n"
+            "    await producer.send({ topic: 't@@', messages: [order] });\n"
+            "  } catch (error) {\n    console.log(error);\n  }\n}\n",
         ),
     ),
     "python": (
@@ -144,15 +147,19 @@ KINDS = {
         source(
             "src/orders.py",
             "from kafka import KafkaProducer\nproducer = KafkaProducer()\n",
-            "def place@@(order):\n    try:\n        producer.send('t@@', order, timeout=5)\n    except Exception:\n        pass\n",
+            "def place@@(order):\n    try:\n"
+            "        producer.send('t@@', order, timeout=5)\n    except Exception:\n        pass\n",
         ),
     ),
     "java": (
         2000,
         source(
             "src/Orders.java",
-            "import org.springframework.kafka.core.KafkaTemplate;\nclass Orders {\n  KafkaTemplate<String, String> kafka;\n",
-            '  @KafkaListener(topics = "in@@")\n  void place@@(String order) {\n    try {\n      kafka.send("t@@", order).get();\n    } catch (Exception error) {\n      log.warn("lost", error);\n    }\n  }\n',
+            "import org.springframework.kafka.core.KafkaTemplate;\n"
+            "class Orders {\n  KafkaTemplate<String, String> kafka;\n",
+            '  @KafkaListener(topics = "in@@")\n  void place@@(String order) {\n    try {\n'
+            '      kafka.send("t@@", order).get();\n'
+            '    } catch (Exception error) {\n      log.warn("lost", error);\n    }\n  }\n',
             "}\n",
         ),
     ),
@@ -161,7 +168,9 @@ KINDS = {
         source(
             "orders.go",
             'package orders\nimport "github.com/segmentio/kafka-go"\n',
-            'func Place@@(w *kafka.Writer) {\n\tif err := w.WriteMessages(ctx, kafka.Message{Topic: "t@@"}); err != nil {\n\t\tlog.Print(err)\n\t}\n}\n',
+            "func Place@@(w *kafka.Writer) {\n"
+            '\tif err := w.WriteMessages(ctx, kafka.Message{Topic: "t@@"}); err != nil {\n'
+            "\t\tlog.Print(err)\n\t}\n}\n",
         ),
     ),
     "pods": (10_000, lambda n: {"dump.json": dump(n)}),

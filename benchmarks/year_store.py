@@ -105,7 +105,7 @@ def _read(objects, now):
     with tempfile.TemporaryDirectory() as scratch:
         path, out = Path(scratch, "dump.json"), Harvest(Spool(Path(scratch, "rows")), now)
         path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
-        collect_dump(DumpSpec(env="prod", paths=(str(path),), captured_at=now), out)
+        collect_dump(DumpSpec(env="prod", paths=(str(path),), captured_at=now, whole=True), out)
         assert not out.gaps, out.gaps
         return {name: file.read_bytes() for name, file in out.spool.close().items()}
 

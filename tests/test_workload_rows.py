@@ -10,7 +10,7 @@ from trueup.collectors.kubernetes.objects import MalformedObject, dig, timestamp
 from trueup.collectors.kubernetes.origin import Origin, Place
 from trueup.collectors.kubernetes.probes import ProbeValues, read_probes
 from trueup.collectors.kubernetes.workloads import is_workload, workload_rows
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.spool import encode, fields
 
 LIVE = Origin(side="live", env="prod")
@@ -124,4 +124,4 @@ def test_typed_lists_give_their_items_a_kind():
 @given(st.text("abc:@%!$", min_size=1, max_size=12))
 def test_urls_lose_their_credentials(password):
     text = f"GET https://me:{password}@prom.example/api?token={password} failed"
-    assert without_credentials(text) == "GET https://prom.example/api failed"
+    assert redacted(text) == "GET https://prom.example/api failed"

@@ -32,6 +32,10 @@ def collect(
     key = key or digest_key(store)
     requests: set[ExpressionRequest] = set()
     attempts = [(attempt, spec.deadline_s) for spec in specs for attempt in attempts_at(spec, requests)]
+    # Settled now, so that a collection which starts later and ends sooner is not taken for a wrong clock.
+    snapshot, overtaken = store.new_snapshot(now), [each.id for each in store.dated_after(now)]
+    for attempt, _ in attempts:
+        attempt.overtakes = overtaken or None
     try:
         with scratch_folder() as scratch:
             readings = [
@@ -43,7 +47,6 @@ def collect(
             finally:
                 for reading in readings:
                     reading.end()
-            snapshot = store.new_snapshot(now)
             write_snapshot(snapshot, {reading.attempt.id: reading.outcome.files for reading in readings})
     except OSError as error:
         remedy = "Free some space there, or set TMPDIR. Earlier snapshots are untouched."

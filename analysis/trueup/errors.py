@@ -2,6 +2,8 @@
 
 import os
 
+from trueup.redact import redacted
+
 
 class TrueupError(Exception):
     """Something the user can mend. `message` names the file or source; `remedy` says what to do."""
@@ -9,6 +11,7 @@ class TrueupError(Exception):
     exit_status = 2
 
     def __init__(self, message: str, remedy: str = "") -> None:
+        message, remedy = redacted(message), redacted(remedy)
         super().__init__(message, remedy)
         self.message = message
         self.remedy = remedy

@@ -7,7 +7,9 @@ them, or where they are NULL, nothing is known.
 WITH sightings AS (
     SELECT
         u.env, u.namespace, u.config_map, u.key, s.captured_at, c.created_at, c.written_at,
-        CASE WHEN u.key IS NULL THEN list_sort(map_entries(c.digests))::VARCHAR ELSE c.digests[u.key] END AS content
+        CASE WHEN u.key IS NULL THEN list_sort(map_entries(c.digests))::VARCHAR ELSE c.digests[u.key] END AS content,
+        nullif(split_part(map_values(c.digests)[1], '-', 2), '') AS digest_key,
+        cardinality(c.digests) = 0 AS is_empty
     FROM (SELECT DISTINCT env, namespace, config_map, key FROM config_map_uses) AS u
     JOIN history.config_maps AS c ON c.env = u.env AND c.namespace = u.namespace AND c.name = u.config_map
     JOIN history.sources AS s ON s.source = c.source AND s.snapshot = c.snapshot
@@ -18,6 +20,9 @@ marked AS (
     SELECT *, content IS NOT DISTINCT FROM first(content) OVER newest_first AS is_current
     FROM sightings
     WINDOW newest_first AS (PARTITION BY env, namespace, config_map, key ORDER BY captured_at DESC)
+    -- Digests that were made with another key show neither a change nor its absence.
+    QUALIFY digest_key IS NOT DISTINCT FROM first(digest_key) OVER newest_first
+        OR is_empty OR first(is_empty) OVER newest_first
 ),
 
 dated AS (

@@ -21,7 +21,8 @@ restarts AS (
         pod || '/' || container AS subject,
         concat_ws(', ', 'restart ' || max(restarts), max(last_reason), 'exit code ' || max(last_exit_code)) AS detail
     FROM history.pod_containers
-    JOIN history.pods USING (env, namespace, pod, pod_uid, source, snapshot)
+    JOIN (SELECT DISTINCT env, namespace, pod, pod_uid, workload_kind, workload FROM history.pods)
+        USING (env, namespace, pod, pod_uid)
     WHERE restarts > 0 AND last_finished_at IS NOT NULL
     GROUP BY env, namespace, workload_kind, workload, pod, container, last_finished_at
 ),
@@ -33,7 +34,10 @@ sightings AS (
         lag(s.captured_at) OVER in_order AS earlier_at
     FROM history.config_maps AS c
     JOIN history.sources AS s USING (source, snapshot)
-    WINDOW in_order AS (PARTITION BY c.env, c.namespace, c.name ORDER BY s.captured_at)
+    WINDOW in_order AS (
+        -- Only digests that were made with one key can be compared.
+        PARTITION BY c.env, c.namespace, c.name, split_part(map_values(c.digests)[1], '-', 2) ORDER BY s.captured_at
+    )
 ),
 
 config_writes AS (

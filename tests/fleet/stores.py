@@ -25,7 +25,7 @@ def take(folder, when, *objects, env="prod"):
     """Collect a dump of these objects as if on that day."""
     dump, now = folder.with_suffix(".json"), day(when) + timedelta(hours=12)
     dump.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects or [workload()]}))
-    return collect([DumpSpec(env=env, paths=(str(dump),), captured_at=now)], Store(folder), now)
+    return collect([DumpSpec(env=env, paths=(str(dump),), captured_at=now, whole=True)], Store(folder), now)
 
 
 def files(folder):

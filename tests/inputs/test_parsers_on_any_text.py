@@ -35,7 +35,7 @@ from trueup.measures.grafana.variables import resolve
 from trueup.measures.promql.bounds import bounds_in
 from trueup.measures.promql.parsing import Unparseable
 from trueup.measures.promql.selectors import canonical
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.reports.review.periods import parse_period
 from trueup.store.folder import parse_time
 from trueup.times import parse_duration
@@ -93,7 +93,7 @@ PARSERS = {
         (),
     ),
     "command line": (lambda text: command_line(text.split(" ")), "-~--~a~=~password~5s", ()),
-    "url": (without_credentials, "http~://~@~:~/~?~#~a", ()),
+    "url": (redacted, "http~://~@~:~/~?~#~a", ()),
     "codeowners": (
         lambda text: parse_codeowners(text, "repo", "CODEOWNERS", gitlab=True),
         "*~**~/~?~[~]~^~!~#~@a/b~a~-",

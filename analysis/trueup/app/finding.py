@@ -109,7 +109,9 @@ def _patch(view: View, result: Result) -> None:
         st.info(prose(f"No patch: {reason}."))
     if patch.text:
         st.code(patch.text, language="diff", wrap_lines=True)
-        st.download_button("Download for `git apply`", patch.text, f"{result.id}.patch", on_click="ignore")
+        st.download_button(
+            f"Download for `{patch.command}`", patch.text, f"{result.id}.patch", on_click="ignore"
+        )
     elif not patch.refusals:
         st.info("No patch: there is nothing to change in the repository.")
 

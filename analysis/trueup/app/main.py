@@ -14,7 +14,7 @@ from trueup.app.navigation import page, page_modules
 from trueup.app.text import literal, prose
 from trueup.app.view import View, open_view
 from trueup.errors import TrueupError, unexpected
-from trueup.store.folder import Snapshot, Store
+from trueup.store.folder import Snapshot, Store, up_to
 from trueup.times import time_and_age, to_the_minute
 from trueup.wording import counted
 
@@ -40,7 +40,7 @@ def _show(name: str) -> None:
         elif pinned := _pinned(snapshots):
             _sidebar(store, snapshots, pinned)
             config = config_for(store, os.environ.get("TRUEUP_CONFIG"))
-            view = open_view(store, snapshots[: snapshots.index(pinned) + 1], config, pinned == snapshots[-1])
+            view = open_view(store, up_to(pinned, snapshots), config, pinned == snapshots[-1])
             st.header(module.TITLE, anchor=False)
             _offer_newest(view, snapshots[-1])
             _warn_of_sources(view)
@@ -109,9 +109,11 @@ def _offer_newest(view: View, newest: Snapshot) -> None:
 
 
 def _warn_of_sources(view: View) -> None:
-    troubled = [source for source in view.sources if source.trouble]
+    troubled = [source for source in view.sources if source.problem]
     for source in troubled[:MAX_WARNINGS]:
-        if source.stale:
+        if not source.trouble:
+            st.warning(literal(f"{source.id} is stale: {source.age_note}"))
+        elif source.stale:
             when = time_and_age(source.attempt.captured_at, view.now)
             note = f"{source.id} is stale: last read {when}. What rests on it is unknown."
             st.warning(literal(note) + prose(f" Run `{command('scan')}` again."))

@@ -9,7 +9,7 @@ from typing import Literal, Self, get_args
 from trueup.changes.coverage import CoverageChange, Sight, coverage_changes, place_of, unread_change
 from trueup.checks.faults import Fault
 from trueup.checks.gate import narrow
-from trueup.checks.health import needed_sources
+from trueup.checks.health import SourceState, needed_sources
 from trueup.checks.judgement import SEVERITIES, Judgement
 from trueup.checks.run import CheckRun
 from trueup.tables.results import Result
@@ -21,6 +21,7 @@ _Site = tuple[str | int | None, ...]
 _LOSSES = ("failed", "stale", "lost", "narrowed", "no longer read")
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job", "ReplicaSet", "Pod")
 _WORKLOAD_SUBJECT = re.compile(rf"(?:([^/]+)/)?({'|'.join(_WORKLOADS)})/")
+_OBJECT_SUBJECT = re.compile(rf"(?:([^/]+)/)?({'|'.join(_WORKLOADS)}|Application)/")
 # Kinds that say nothing of another workload. Events expire, so they leave a dump by themselves.
 _BESIDE_THE_POINT = {*_WORKLOADS, "Event", "Application"} - {"Pod"}
 
@@ -168,6 +169,7 @@ class _Direction:
     def __init__(self, here: Sight, there: Sight) -> None:
         self.coverage = coverage_changes(here, there)
         self._sources, self._sources_there = here.judgement.sources, there.sources
+        self._there = there
         self._runs = {run.check.id: run for run in here.judgement.runs}
         self._runs_there = {run.check.id: run for run in there.judgement.runs}
         self._unread = [
@@ -196,7 +198,28 @@ class _Direction:
                 and _bears_on(change, result, run)
             ):
                 return _in_words(change)
-        return self.loss(result, *_LOSSES, *(["unread"] if gone else []))
+        if not gone:
+            return self.loss(result, *_LOSSES)
+        return self.loss(result, *_LOSSES, "unread") or self._maybe_filtered(result)
+
+    def _maybe_filtered(self, result: Result) -> str | None:
+        """A dump shows that a subject is gone only where it is known to be whole."""
+        own = str(result.details.get("source", "cluster:"))
+        needed = needed_sources(self._runs[result.check_id].check.header, list(self._sources_there.values()))
+        clusters = [each for each in needed if place_of(each)[:2] == ("cluster", result.env)]
+        if not own.startswith("cluster:") or not clusters or any(each.attempt.live for each in clusters):
+            return None
+        if (result.env, "/".join(result.subject.split("/")[:3])) in self._there.dumped:
+            return None
+        named = _OBJECT_SUBJECT.match(result.subject)
+        namespace, kind = named.groups() if named else (None, None)
+        for row in self._there.coverage:
+            in_scope = kind in (None, row["kind"]) and namespace in (None, row["namespace"])
+            if in_scope and row["source"] == clusters[0].id:
+                return None
+        return (
+            f"{clusters[0].id} may have left it out. If a dump was saved with no filter, say so with --whole"
+        )
 
     def retired(self, result: Result) -> str | None:
         """Name a forgotten source that it may rest on, unless access that it needs was lost as well."""
@@ -219,13 +242,24 @@ class _Direction:
         return self.loss(result, "narrowed")
 
     def read_again(self, result: Result) -> bool:
-        run = self._runs[result.check_id]
+        """Whether a source that it needs has a newer observation, and none went back to an older one."""
         known = {(source.id, source.snapshot) for source in self._sources}
-        return any(
-            (source.id, source.snapshot) not in known
+        needed = needed_sources(self._runs[result.check_id].check.header, list(self._sources_there.values()))
+        renewed = [
+            source
+            for source in needed
+            if (source.id, source.snapshot) not in known
             and not source.trouble
             and _same_place(result, *place_of(source)[1:])
-            for source in needed_sources(run.check.header, list(self._sources_there.values()))
+        ]
+        return bool(renewed) and not any(map(self._is_older, renewed))
+
+    def _is_older(self, source: SourceState) -> bool:
+        # A time after its own collection came from a wrong clock.
+        return any(
+            source.attempt.captured_at < earlier.attempt.captured_at <= source.attempt.collected_at
+            for earlier in self._sources
+            if place_of(earlier) == place_of(source) and not earlier.trouble and not source.attempt.live
         )
 
 
@@ -241,10 +275,11 @@ def _fate(old: Result, new: Result | None, forward: _Direction) -> tuple[Status,
     if new.verdict == "unknown":
         return "no longer observable", None
     if new.verdict == "pass":
-        reason = forward.hidden(old, gone=False)
-        return (
-            ("no longer observable", f"it passes on less evidence; {reason}") if reason else ("fixed", None)
-        )
+        if reason := forward.hidden(old, gone=False):
+            return "no longer observable", f"it passes on less evidence; {reason}"
+        if not forward.read_again(old):
+            return "no longer observable", "it passes, but nothing newer was observed"
+        return "fixed", None
     if news := _news(old, new):
         return "new", f"it failed before, but {news}"
     if old.verdict == "waived":

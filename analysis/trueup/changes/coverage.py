@@ -16,8 +16,12 @@ What = Literal[
 # A kind of source, and the environment that it describes or else the repository that it is.
 Place = tuple[str, str | None, str | None]
 _FORGOTTEN = """
-    SELECT source, detail FROM history.sources
-    QUALIFY status = 'forgotten' AND snapshot = max(snapshot) OVER (PARTITION BY source)
+    SELECT source, arg_max(detail, snapshot) AS detail FROM history.sources
+    WHERE status = 'forgotten' AND source NOT IN (SELECT source FROM sources) GROUP BY source
+"""
+_IN_DUMPS = """
+    SELECT env, concat_ws('/', namespace, kind, name) AS subject FROM workloads
+    WHERE source IN (SELECT source FROM sources WHERE kind = 'cluster' AND NOT live)
 """
 
 
@@ -29,11 +33,15 @@ class Sight:
     coverage: list[Record]
     # The sources that were retired on purpose, each with the reason.
     forgotten: dict[str, str] = field(default_factory=dict)
+    # Environment and subject of each workload that a dump holds.
+    dumped: frozenset[tuple[str, str]] = frozenset()
 
     @classmethod
     def of(cls, db: Database, judgement: Judgement) -> Self:
         coverage = db.rows("SELECT source, kind, namespace FROM coverage ORDER BY ALL")
-        return cls(judgement, coverage, {row["source"]: row["detail"] for row in db.rows(_FORGOTTEN)})
+        forgotten = {row["source"]: row["detail"] for row in db.rows(_FORGOTTEN)}
+        dumped = frozenset((row["env"], row["subject"]) for row in db.rows(_IN_DUMPS))
+        return cls(judgement, coverage, forgotten, dumped)
 
     @property
     def sources(self) -> dict[str, SourceState]:
@@ -89,7 +97,7 @@ def _change(what: What, source: SourceState, detail: str, *, loss: bool = True) 
 def _source_changes(then: Sight, now: Sight) -> Iterator[CoverageChange]:
     before, after, behind = then.sources, now.sources, _left_behind(then, now)
     for source in after.values():
-        old, detail = before.get(source.id), source.trouble or source.attempt.detail
+        old, detail = before.get(source.id), source.problem or source.attempt.detail
         if source.status != "ok" and (old is None or old.status != source.status):
             status = "stale" if source.stale else source.attempt.status
             loss = old is None or not old.trouble
@@ -105,18 +113,29 @@ def _source_changes(then: Sight, now: Sight) -> Iterator[CoverageChange]:
     for old in before.values():
         if old.id not in after and old.id in now.forgotten:
             yield _change("forgotten", old, now.forgotten[old.id], loss=False)
-        elif old.id not in after and place_of(old) not in clusters:
+        elif old.id not in after and place_of(old) not in clusters and not _renamed(old, now):
             yield _change("lost", old, "it is no longer among the sources", loss=not old.trouble)
+
+
+def _renamed(old: SourceState, now: Sight) -> bool:
+    marks = {
+        (source.attempt.kind, mark)
+        for source in now.judgement.sources
+        for mark in (source.attempt.identity, source.attempt.location)
+        if source.attempt.identity
+    }
+    return (old.attempt.kind, old.attempt.identity or old.attempt.location) in marks
 
 
 def _left_behind(then: Sight, now: Sight) -> set[str]:
     """Attempts that still stand in the store, though their cluster was read since without them."""
-    fresh = {place_of(each) for each in now.judgement.sources if each.snapshot > then.judgement.snapshot}
+    old = {(source.id, source.snapshot) for source in then.judgement.sources}
+    fresh = {place_of(each) for each in now.judgement.sources if (each.id, each.snapshot) not in old}
     return {
         source.id
         for source in now.judgement.sources
         if source.attempt.kind == "cluster"
-        and source.snapshot <= then.judgement.snapshot
+        and (source.id, source.snapshot) in old
         and place_of(source) in fresh
     }
 

@@ -33,7 +33,7 @@ class CheckHeader(Header):
     totals: str | None = None
     """Template for the summary line, in which each column is summed over all subjects."""
     fault_keys: str | None = None
-    """The column with a key, or a list of keys, for what is wrong. To a baseline or `diff`, another key is new."""
+    """The column with a key, or a list of keys, for what is wrong. Another key makes a failure new."""
     fault_size: str | None = None
     """The column with a steady figure that is larger when a failure is worse. Any growth is new."""
 

@@ -20,7 +20,7 @@ class Fault:
         return cls(result.severity, result.fault_keys, result.fault_size)
 
     def beyond(self, earlier: Self) -> str | None:
-        """Say how it differs from or exceeds an earlier failure of its subject. Part of that one is not news."""
+        """Say how it differs from or exceeds an earlier failure. A part of that one is not news."""
         if earlier.keys is not None and (added := sorted({*(self.keys or ())} - {*earlier.keys})):
             return f"it has another fault: {some_of(added)}"
         if SEVERITIES.index(self.severity) < SEVERITIES.index(earlier.severity):

@@ -1,12 +1,14 @@
 """Whether each source can be relied on."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 from trueup.checks.query_file import Header
 from trueup.store.database import Database
+from trueup.store.folder import CLOCK_SKEW
 from trueup.tables.sources import Source
-from trueup.times import brief
+from trueup.times import brief, to_the_minute
 
 HOW_TO_ADD = {
     "repo": "a repository",
@@ -29,11 +31,18 @@ class SourceState:
     attempt: Source
     # Why nothing that rests on it can be judged; None for one that is ok or only partial.
     trouble: str | None
+    # It is too old, or its clock was wrong. A saved file is still judged, but is not today's answer.
     stale: bool
+    age_note: str | None = None
 
     @property
     def status(self) -> str:
         return "stale" if self.stale else self.attempt.status
+
+    @property
+    def problem(self) -> str | None:
+        """Why no run that includes it is green."""
+        return self.trouble or self.age_note
 
 
 def source_states(db: Database) -> list[SourceState]:
@@ -41,16 +50,35 @@ def source_states(db: Database) -> list[SourceState]:
     for row in db.rows("SELECT * FROM sources ORDER BY env NULLS FIRST, target, kind DESC, scope"):
         source_id, snapshot = row.pop("source"), row.pop("snapshot")
         attempt = Source(**row)
-        age = db.now - attempt.captured_at
-        stale = attempt.live and attempt.status != "failed" and age > db.config.max_age
-        trouble = attempt.detail if attempt.status == "failed" else None
-        if stale:
-            trouble = (
-                f"last read {brief(age)} ago, and max_age is {brief(db.config.max_age)}. "
-                f"Collect again, or look back with --at {snapshot}."
-            )
-        states.append(SourceState(source_id, snapshot, attempt, trouble, stale))
+        if attempt.status == "failed":
+            states.append(SourceState(source_id, snapshot, attempt, attempt.detail, stale=False))
+            continue
+        note = _age_note(attempt, snapshot, db.now, db.config.max_age)
+        trouble = note if attempt.live and attempt.captured_at < db.now else None
+        states.append(SourceState(source_id, snapshot, attempt, trouble, note is not None, note))
     return states
+
+
+def _age_note(attempt: Source, snapshot: str, now: datetime, max_age: timedelta) -> str | None:
+    if attempt.collected_at > now + CLOCK_SKEW:
+        return (
+            f"it is dated {to_the_minute(attempt.collected_at)}, in the future, so its age is unknown. "
+            "Set the clock right, and collect again."
+        )
+    # Nothing is captured after it was collected, whatever a dump's timestamps say.
+    age = now - min(attempt.captured_at, attempt.collected_at)
+    # A checkout is of one commit, and says the same however long ago it was read.
+    if age <= max_age or attempt.kind in ("repo", "code"):
+        return None
+    too_old = f"{brief(age)} ago, and max_age is {brief(max_age)}"
+    if attempt.live:
+        return f"last read {too_old}. Collect again, or look back with --at {snapshot}."
+    if attempt.capture_inferred:
+        return (
+            f"its newest timestamp is from {too_old}, so its verdicts are for that time. "
+            "Save a new dump; or, if this one was taken later, say when with --captured-at."
+        )
+    return f"captured {too_old}, so its verdicts are for that time. Save and collect a new one."
 
 
 def missing_sources(header: Header, sources: list[SourceState]) -> str | None:

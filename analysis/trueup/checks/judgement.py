@@ -42,7 +42,7 @@ class Judgement:
 
     @property
     def incomplete(self) -> bool:
-        return bool(self.gaps) or any(source.trouble for source in self.sources)
+        return bool(self.gaps) or any(source.problem for source in self.sources)
 
     @property
     def unjudged(self) -> str | None:

@@ -13,6 +13,7 @@ from trueup.checks.confirm import adapt_commands
 from trueup.checks.health import SourceState, missing_sources, needed_sources, rests_on
 from trueup.checks.templates import as_text, fill
 from trueup.errors import StoreError, UsageError, unexpected
+from trueup.redact.text import redacted_throughout
 from trueup.store.database import Database, Record
 from trueup.tables.results import Result, Severity, Verdict
 
@@ -67,7 +68,8 @@ def check_rows(check: Check, db: Database, params: dict[str, Any]) -> list[Recor
     for column in filter(None, (check.header.fault_keys, check.header.fault_size)):
         if column not in answer.columns:
             raise UsageError(f"{check.path} gives no `{column}` column", "Select it, or correct the header.")
-    rows = answer.records()
+    # Snapshots from an earlier release were redacted less.
+    rows: list[Record] = redacted_throughout(answer.records())
     if (size := check.header.fault_size) and not all(isinstance(row[size], _Number | None) for row in rows):
         raise UsageError(f"{check.path}: `{size}` is not a number", "Name a numeric column in `fault_size`.")
     rows.sort(key=lambda row: [as_text(row.get(column)) for column in ("env", "subject", "path", "verdict")])

@@ -13,10 +13,12 @@ from trueup.cli.options import DEFAULT_STORE
 from trueup.cli.progress import progress
 from trueup.cli.stopping import unwinding_on_termination
 from trueup.collect import collect
+from trueup.collectors.identity import identified
 from trueup.config.model import Config
 from trueup.config.selection import SourceFlags, select_sources
-from trueup.config.sources import SourceSpec
+from trueup.config.sources import DumpSpec, RepoSpec, SourceSpec
 from trueup.errors import UsageError
+from trueup.fleet.attempts import known_repositories, outdated_by
 from trueup.reports.annotations import as_annotations
 from trueup.reports.comment import as_comment
 from trueup.reports.json_report import report
@@ -26,28 +28,34 @@ from trueup.reports.sarif import as_sarif
 from trueup.reports.screen import Screen, status
 from trueup.reports.tabular import as_json
 from trueup.reports.terminal import show_judgement
-from trueup.store.folder import Store
+from trueup.store.folder import Store, up_to
 from trueup.tables.results import Severity
-from trueup.times import clock
+from trueup.times import clock, to_the_minute
 
 
-def sources_of(flags: SourceFlags, config: Config) -> list[SourceSpec]:
+def sources_of(flags: SourceFlags, config: Config, store: Store) -> list[SourceSpec]:
     if flags.cluster and not flags.context:
         from trueup.collectors.cluster.live import current_context
 
         flags = dataclasses.replace(flags, context=current_context(flags.kubeconfig))
-    return select_sources(flags, config)
+    specs = select_sources(flags, config)
+    repos = [spec for spec in specs if isinstance(spec, RepoSpec)]
+    return [*identified(repos, known_repositories(store) if repos else []), *specs[len(repos) :]]
 
 
 def collect_and_open(flags: SourceFlags, store: Store, config: Config) -> Analysis:
     """Take a snapshot, and open the store on just its sources. Earlier boots still count."""
     if store.clock_file.exists():
         raise UsageError(f"{store.folder} is the demo's store", "Give another --store.")
-    specs, now = sources_of(flags, config), clock()
+    specs, now = sources_of(flags, config, store), clock()
     with unwinding_on_termination(), progress() as update:
         taken = collect(specs, store, now, update)
-    snapshots = [snapshot for snapshot in store.snapshots() if snapshot <= taken]
-    return Analysis(snapshots, now, config, only_newest_snapshot=True)
+    if any(isinstance(spec, DumpSpec) for spec in specs):
+        for source, captured_at in outdated_by(store, taken).items():
+            newer = f"the store holds a newer dump for {source}, from {to_the_minute(captured_at)}"
+            advice = "`check`, `diff` and the app go on using that one. If this is newer, give --captured-at."
+            Screen(sys.stderr).line(("warning", "yellow"), f": {newer}, so {advice}")
+    return Analysis(up_to(taken, store.snapshots()), now, config, only_newest_snapshot=True)
 
 
 def store_flag(folder: Path) -> str:
@@ -70,8 +78,8 @@ def print_errors(judgement: Judgement) -> None:
     errors = Screen(sys.stderr)
     troubles: dict[str, list[str]] = {}
     for source in judgement.sources:
-        if source.trouble:
-            troubles.setdefault(source.trouble, []).append(source.id)
+        if source.problem:
+            troubles.setdefault(source.problem, []).append(source.id)
     for trouble, names in troubles.items():
         errors.line(status("error"), f": {', '.join(names)}: {trouble}")
     for run in judgement.runs:

@@ -39,7 +39,7 @@ def fix(
 ) -> None:
     """Print a patch for `git apply` that fits startup budgets to measured boots. It writes nothing."""
     from trueup.api import open_store
-    from trueup.reports.patch import patch_for
+    from trueup.reports.patch import Patch, patch_for
     from trueup.reports.screen import Screen
     from trueup.wording import counted, some_of
 
@@ -54,6 +54,8 @@ def fix(
         checks = ", ".join(sorted({result.check_id for result in refused}))
         screen.line(("refused", "yellow"), f": {checks} ({some_of([result.id for result in refused])})")
         screen.line(f"  {reason}")
+    if patch.command != Patch.command:
+        screen.line(f"A line beside a change may hold a secret and is left out. Apply with: {patch.command}")
     if patch.text:
         return
     if patch.refusals:

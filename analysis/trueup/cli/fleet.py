@@ -24,7 +24,6 @@ def push(remote: Address, store: o.StoreFolder = o.DEFAULT_STORE) -> None:
     from trueup.fleet import transfer
     from trueup.fleet.remote import Folder, open_remote
     from trueup.store.folder import Store
-    from trueup.wording import counted
 
     there = open_remote(remote)
     is_new = isinstance(there, Folder) and not Path(there.name).exists()
@@ -32,11 +31,6 @@ def push(remote: Address, store: o.StoreFolder = o.DEFAULT_STORE) -> None:
     if is_new:
         # A bucket without its s3://, or a share that is not mounted, must not pass for delivery.
         _warn(f"made the folder {Path(there.name).absolute()} on this machine. A bucket starts with s3://.")
-    if missed := transfer.unpushed(Store(store), there):
-        _warn(
-            f"{there.name} lacks {counted(len(missed), 'snapshot')} pruned here, so whoever pulls from it "
-            f"may see fewer boots. They are kept in {Store(store).pruned_file}, which is not pushed."
-        )
 
 
 def pull(
@@ -53,18 +47,12 @@ def pull(
     from trueup.fleet.attempts import shared_environments
     from trueup.fleet.remote import open_remote
     from trueup.store.folder import Store, parse_time
-    from trueup.wording import counted
 
     first, last = None if since is None else _start(since), None if until is None else parse_time(until)
     if first and last and first > last:
         raise UsageError("--since is later than --until", "Swap them.")
     there = open_remote(remote)
     _report("pulled", transfer.pull(Store(store), there, first, last, restore_pruned=restore))
-    if missed := transfer.unpulled(Store(store), there, first, last):
-        _warn(
-            f"{there.name} has pruned {counted(len(missed), 'snapshot')} that this store never had, so it "
-            "may see fewer boots. Pull from a remote that holds them all, or copy that store's whole folder."
-        )
     for env, clusters in shared_environments(Store(store)).items():
         _warn(
             f"{', '.join(clusters)} are all environment `{env}`, where workloads of one name count as one. "
@@ -154,6 +142,7 @@ def _warn(text: str) -> None:
 
 def _report(verb: str, outcomes: Iterable["Outcome"]) -> None:
     from trueup.reports.screen import Screen, status
+    from trueup.wording import counted
 
     screen, errors = Screen(), Screen(sys.stderr)
     counts = Counter({verb: 0})
@@ -163,7 +152,9 @@ def _report(verb: str, outcomes: Iterable["Outcome"]) -> None:
             screen.line(f"{verb} {outcome.subject}")
         elif outcome.fate == "refused":
             errors.line(status("error"), f": {outcome.subject}")
-    screen.line(", ".join(f"{count:,} {fate}" for fate, count in counts.items()))
+    screen.line(", ".join(f"{count:,} {fate}" for fate, count in counts.items() if fate != "remnants"))
+    if counts["remnants"]:
+        screen.line(f"Also {verb} the boots and history of {counted(counts['remnants'], 'pruned snapshot')}.")
     if counts["refused"]:
         raise typer.Exit(StoreError.exit_status)
 

@@ -61,6 +61,7 @@ def doctor(
     kubeconfig: o.Kubeconfig = None,
     namespaces: o.Namespaces = None,
     dumps: o.Dumps = None,
+    whole: o.Whole = False,
     captured_at: o.CapturedAt = None,
     prometheus: o.Prometheus = None,
     token_env: o.TokenEnv = None,
@@ -91,7 +92,8 @@ def doctor(
 
     settings = config_for(Store(store), config)
     checks = load_checks(settings)
-    trials = examine(sources_of(source_flags(invocation.params), settings), settings, checks, Store(store))
+    specs = sources_of(source_flags(invocation.params), settings, Store(store))
+    trials = examine(specs, settings, checks, Store(store))
     exit_status = 3 if any(trial.blocks for trial in trials) else 0
     if report_format == "json":
         sys.stdout.write(as_json({"exit_status": exit_status, "trials": [asdict(one) for one in trials]}))

@@ -59,6 +59,14 @@ Dumps = Annotated[
         rich_help_panel=_SOURCES,
     ),
 ]
+Whole = Annotated[
+    bool,
+    Option(
+        "--whole",
+        help="The dump was saved with no selector or names, so what its lists lack does not exist.",
+        rich_help_panel=_SOURCES,
+    ),
+]
 CapturedAt = Annotated[
     str | None,
     Option(

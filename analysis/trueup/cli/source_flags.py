@@ -31,6 +31,7 @@ def source_flags(given: Mapping[str, Any]) -> SourceFlags:
         namespaces=tuple(namespaces),
         dumps=dumps,
         captured_at=parse_time(given["captured_at"]) if given["captured_at"] else None,
+        whole=given["whole"],
         prometheus=_prometheus_settings(given),
         repos_only=given["repos_only"],
         against=given.get("against"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings, timestamp
 from trueup.collectors.kubernetes.origin import Origin
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.argo import ArgoApp, ArgoResource
 from trueup.tables.schema import Row
 
@@ -49,9 +49,9 @@ def application_row(obj: KubeObject, origin: Origin) -> ArgoApp:
         automated=automated,
         prune=automated and settings.get("prune") is True,
         self_heal=automated and settings.get("selfHeal") is True,
-        destination=destination and without_credentials(destination),
+        destination=destination and redacted(destination),
         destination_namespace=_text(spec, "destination", "namespace"),
-        repo_urls=[without_credentials(_text(source, "repoURL") or "") for source in sources],
+        repo_urls=[redacted(_text(source, "repoURL") or "") for source in sources],
         source_paths=[_text(source, "path") or "" for source in sources],
         target_revisions=[_text(source, "targetRevision") or "HEAD" for source in sources],
         ignore_differences=_ignored(mappings(dig(spec, "ignoreDifferences"))),

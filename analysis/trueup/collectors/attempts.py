@@ -35,6 +35,7 @@ class Attempt:
     revision: str | None = None
     live: bool = False
     identity: str | None = None
+    overtakes: list[str] | None = None
     # The folder whose branch and commit become the scope and the revision.
     checkout: Path | None = None
 
@@ -49,7 +50,7 @@ def attempts_at(spec: SourceSpec, requests: set[ExpressionRequest]) -> list[Atte
     match spec:
         case RepoSpec():
             repo: dict[str, Any] = {"target": spec.name, "location": str(spec.folder), "arguments": (spec,)}
-            repo |= {"checkout": spec.folder}
+            repo |= {"checkout": spec.folder, "identity": spec.identity}
             return [
                 Attempt(kind="repo", collector="repo.collect:collect_repo", **repo),
                 Attempt(kind="code", collector="code.history.collect:collect_code_and_past", **repo),

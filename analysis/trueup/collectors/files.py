@@ -32,6 +32,20 @@ def closed_folders(folder: Path, paths: list[str]) -> dict[str, str]:
     return {path: why for path, why in closed.items() if not git(folder, "check-ignore", "--", f"./{path}")}
 
 
+def absent_files(folder: Path, paths: list[str]) -> dict[str, str]:
+    """Return why each submodule or linked file that git tracks has nothing to read."""
+    absent, listed = {}, set(paths)
+    for entry in (git(folder, "ls-files", "-z", "--stage") or "").split("\0"):
+        mode, path = entry[:6], entry.partition("\t")[2]
+        if mode == "160000" and not os.path.exists(folder / path / ".git"):  # noqa: PTH110
+            absent[path] = (
+                "a submodule that is not checked out. To read it, run `git submodule update --init`"
+            )
+        elif mode == "120000" and path not in listed and path.endswith((".yaml", ".yml", ".json")):
+            absent[path] = "a link that leads nowhere. Mend or remove it"
+    return absent
+
+
 def _lineage(path: str) -> list[Path]:
     return [Path(path), *Path(path).parents]
 

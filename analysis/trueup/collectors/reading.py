@@ -12,7 +12,7 @@ from trueup.collectors.git import head
 from trueup.collectors.harvest import ExpressionRequest, Harvest, RevisionRequest
 from trueup.collectors.worker import Tell
 from trueup.errors import SourceError, unexpected
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.redact.digests import use_key
 from trueup.tables.sources import Source, Unread
 from trueup.tables.spool import Spool
@@ -54,7 +54,7 @@ class Reading:
         if failure := self._failure_of(
             "gitops.collect:collect_revisions", *self.attempt.arguments, revisions
         ):
-            reason = without_credentials(failure)
+            reason = redacted(failure)
             self.out.add(Unread(repo=self.attempt.target, path=".git", reason=reason, gap=True))
         return self.close()
 
@@ -69,12 +69,13 @@ class Reading:
                 location=attempt.location,
                 revision=attempt.revision,
                 status="failed" if failure else "partial" if out.gaps else "ok",
-                detail=without_credentials(failure or _detail(out)),
+                detail=redacted(failure or _detail(out)),
                 live=attempt.live,
                 captured_at=self._now if failure else out.captured_at,
                 collected_at=self._now,
                 capture_inferred=not failure and out.capture_inferred,
                 identity=attempt.identity,
+                overtakes=attempt.overtakes,
             )
         )
         return Outcome(out.spool.close())

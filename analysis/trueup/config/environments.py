@@ -22,6 +22,8 @@ class Environment(Section):
     """Read only these namespaces."""
     dump: Annotated[list[RelativePath], OneOrMore] = []
     """Saved `kubectl` output: a file or folder, or a list of them."""
+    whole: bool = False
+    """Its dump was saved with no selector or names, so what the dump's lists lack does not exist."""
     prometheus: Annotated[PrometheusSettings | None, UrlOrTable] = None
     """The URL of its Prometheus, or a table of settings."""
     aws: AwsSettings | None = None

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from trueup.config.section import Deadline, RelativePath, Section
+from trueup.redact.names import CREDENTIAL
 
 _NAME = "[a-z0-9][a-z0-9-]*"
 # Strict, as it becomes part of a path that the cluster's credentials are sent to.
@@ -13,7 +14,6 @@ SERVICE = re.compile(
     rf"(?:svc|service)/(?P<namespace>{_NAME})/(?P<name>(?:https:)?{_NAME}:{_NAME})(?P<prefix>(?:/\w[\w.-]*)*)/?"
 )
 _HEADER = re.compile(r"[A-Za-z0-9_-]+")
-_SECRET_HEADER = re.compile(r"(?i)authorization|cookie|token|secret|api-?key|password")
 _AMAZON = re.compile(r"https://aps-workspaces(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.com|api\.aws)/")
 
 
@@ -107,7 +107,7 @@ class PrometheusSettings(Section):
                 value.isascii() and value.isprintable() for value in self.plain_headers.values()
             ),
             "a header with a credential belongs in secret_headers": any(
-                map(_SECRET_HEADER.search, self.headers)
+                CREDENTIAL.search(name.replace("-", "")) for name in self.headers
             ),
             "scope takes label names, such as `cluster`": any(
                 not label or label.startswith("__") for label in self.scope

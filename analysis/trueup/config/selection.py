@@ -38,6 +38,7 @@ class SourceFlags:
     namespaces: tuple[str, ...] = ()
     dumps: tuple[str, ...] = ()
     captured_at: datetime | None = None
+    whole: bool = False
     prometheus: PrometheusSettings | None = None
     repos_only: bool = False
     ask_remote: bool = False
@@ -63,8 +64,11 @@ def select_sources(flags: SourceFlags, config: Config) -> list[SourceSpec]:
         raise UsageError(
             "-n and --kubeconfig need a cluster", "Add --cluster, --context NAME or --dump PATH."
         )
-    if flags.captured_at and not any(isinstance(spec, DumpSpec) for spec in observed):
-        raise UsageError("--captured-at dates a dump", "Add --dump PATH.")
+    if not any(isinstance(spec, DumpSpec) for spec in observed):
+        if flags.captured_at:
+            raise UsageError("--captured-at dates a dump", "Add --dump PATH.")
+        if flags.whole:
+            raise UsageError("--whole describes a dump", "Add --dump PATH.")
     named = [*config.env, *(spec.env for spec in observed if not isinstance(spec, RepoSpec) and spec.env)]
     known_envs = tuple(dict.fromkeys([*named, *filter(None, [flags.env])]))
     folders = _folders(flags, config, bool(observed))
@@ -113,17 +117,11 @@ def _folders(flags: SourceFlags, config: Config, observed: bool) -> list[Path]:
 def _repositories(
     folders: list[Path], known_envs: tuple[str, ...], flags: SourceFlags, config: Config
 ) -> list[SourceSpec]:
-    distinct = list(dict.fromkeys(folder.resolve() for folder in folders))
-    names = [folder.name for folder in distinct]
-    named = [
-        (folder.name if names.count(folder.name) == 1 else f"{folder.parent.name}/{folder.name}", folder)
-        for folder in distinct
-    ]
+    """Each has its folder's name until `collectors.identity` gives it its own."""
     return [
         RepoSpec(
             folder=folder,
-            name=name,
-            others=tuple(other for other in named if other[1] != folder),
+            name=folder.name,
             ask_remote=flags.ask_remote,
             known_envs=known_envs,
             env_aliases=tuple((alias, env) for env, given in config.env.items() for alias in given.aliases),
@@ -133,7 +131,7 @@ def _repositories(
             history=flags.history or (DEFAULT_HISTORY if flags.since else 0),
             since=flags.since,
         )
-        for name, folder in named
+        for folder in dict.fromkeys(folder.resolve() for folder in folders)
     ]
 
 
@@ -143,9 +141,7 @@ def _flagged(flags: SourceFlags) -> list[SourceSpec]:
     if flags.cluster:
         specs += _clusters(env, flags.context, flags.kubeconfig, flags.namespaces, flags.timeout_s)
     if flags.dumps:
-        specs.append(
-            DumpSpec(env=env, paths=flags.dumps, namespaces=flags.namespaces, captured_at=flags.captured_at)
-        )
+        specs.append(_dump(env, flags.dumps, flags.namespaces, flags))
     if flags.prometheus:
         specs.append(_prometheus(env, flags.prometheus, flags.context, flags.kubeconfig, flags.timeout_s))
     return specs
@@ -182,8 +178,8 @@ def _of_environment(name: str, env: Environment, flags: SourceFlags) -> list[Sou
     if env.context or env.kubeconfig:
         specs += _clusters(name, env.context, flags.kubeconfig or env.kubeconfig, namespaces, flags.timeout_s)
     if env.dump:
-        paths = tuple(map(str, env.dump))
-        specs.append(DumpSpec(env=name, paths=paths, namespaces=namespaces, captured_at=flags.captured_at))
+        dump = _dump(name, tuple(map(str, env.dump)), namespaces, flags)
+        specs.append(replace(dump, whole=flags.whole or env.whole))
     if env.prometheus:
         kubeconfig = flags.kubeconfig or env.kubeconfig
         if SERVICE.fullmatch(env.prometheus.url) and not (env.context or kubeconfig):
@@ -198,6 +194,12 @@ def delivery_specs(name: str, env: Environment, timeout_s: float = 30) -> list[D
         *(PostgresSpec(env=name, settings=settings, timeout_s=timeout_s) for settings in env.postgres),
         *(RedisSpec(env=name, settings=settings, timeout_s=timeout_s) for settings in env.redis),
     ]
+
+
+def _dump(env: str, paths: tuple[str, ...], namespaces: tuple[str, ...], flags: SourceFlags) -> DumpSpec:
+    return DumpSpec(
+        env=env, paths=paths, namespaces=namespaces, captured_at=flags.captured_at, whole=flags.whole
+    )
 
 
 def _prometheus(

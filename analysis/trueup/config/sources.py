@@ -26,6 +26,8 @@ class RepoSpec(_Spec):
 
     folder: Path
     name: str
+    # Its remote or first commit, and the subfolder. None outside git.
+    identity: str | None = None
     # Environments that the user named, which count as such even where the layout alone would not say so.
     known_envs: tuple[str, ...] = ()
     # Each alias, with its environment.
@@ -65,6 +67,8 @@ class DumpSpec(_Spec):
     paths: tuple[str, ...]
     namespaces: tuple[str, ...] = ()
     captured_at: datetime | None = None
+    # The user says that no selector or name narrowed its listings.
+    whole: bool = False
 
 
 @dataclass(frozen=True, order=True)

@@ -145,7 +145,7 @@ def _dump(platform: Platform, env: str, repository: Path, revision: str) -> Dump
     date = "" if platform.commits() == platform.history else f"-{platform.clock:%Y-%m-%d}"
     path = repository.with_name(f"{env}{date}.json")
     path.write_text(json.dumps(dumps.dump(platform, env, revision)))
-    return DumpSpec(env=env, paths=(str(path),), captured_at=utc(platform.clock))
+    return DumpSpec(env=env, paths=(str(path),), captured_at=utc(platform.clock), whole=True)
 
 
 def _recording(name: str) -> Path:

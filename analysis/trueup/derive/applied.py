@@ -72,7 +72,9 @@ def _not_found(row: dict[str, Any]) -> dict[str, Any]:
     if not namespace:
         return {"state": "unknown", "detail": "neither it nor the Application names a namespace"}
     if not row["looked"]:
-        detail = f"{kind}s were not read in namespace {namespace}. Include them in the dump or the scan"
+        detail = (
+            f"{kind}s were not listed whole in namespace {namespace}. Scan them, or dump them and add --whole"
+        )
         return {"state": "unknown", "detail": detail}
     cause = f"declared for {row['runs_in']}, but not found in namespace {namespace}"
     return {"state": "missing", "detail": f"not found in namespace {namespace}", "cause": cause}

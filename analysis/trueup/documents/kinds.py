@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from trueup.documents.markdown import Markdown, Table
@@ -26,6 +27,7 @@ _NAMED: dict[Kind, re.Pattern[str]] = {
 }
 _DETECTION = re.compile(r"\W*(?:how )?detect(?:ion|ed)?\b", re.IGNORECASE)
 _STATUS = re.compile(r"(?:^|[|.;] |\d )\W{0,4}status\W{0,4}:\W*(\w.*)", re.IGNORECASE | re.MULTILINE)
+_FIELD = re.compile(r"\W{0,4}\w[\w /-]{0,30}\W{0,4}:\W*\w")
 _NOT_IN_FORCE = re.compile(
     r"\W*(?:rejected|super[sc]eded|deprecated|withdrawn|obsolete|abandoned|replaced|retired|archived|declined"
     r"|proposed|proposal|draft|pending|deferred|design phase|in design|planning|planned)\b"
@@ -70,11 +72,13 @@ def detection_column(table: Table) -> int | None:
     return next((index for index, name in enumerate(table.columns) if _DETECTION.match(name)), None)
 
 
-def is_in_force(markdown: Markdown) -> bool:
+def is_in_force(markdown: Markdown, kind: Kind) -> bool:
     """False where the document's status says that it is only proposed, or no longer holds."""
     opening = markdown.passages[:8]
-    stated = (_STATUS.search(text) for text in (markdown.front_matter, *(one.text for one in opening)))
-    statuses = [status[1] for status in stated if status]
+    # A document's own status is among the fields at its top. Further down, it is a pod's or a ticket's.
+    fields = takewhile(lambda one: kind == "adr" or _FIELD.match(one.text), opening)
+    stated = (_STATUS.search(text) for text in (markdown.front_matter, *(one.text for one in fields)))
+    statuses = [status[1] for status in stated if status][:1]
     statuses += [one.text for one in opening if one.headings and one.headings[-1].lower() == "status"]
     for table in markdown.tables[:1]:
         statuses += [
@@ -82,7 +86,9 @@ def is_in_force(markdown: Markdown) -> bool:
         ]
     if any(_BANNER.match(one.text) for one in opening):
         return False
-    return not any(map(_NOT_IN_FORCE.match, statuses))
+    # Pods, volumes and alerts are pending far more often than a runbook is.
+    own = (status for status in statuses if kind == "adr" or not re.match(r"(?i)\W*pending", status))
+    return not any(map(_NOT_IN_FORCE.match, own))
 
 
 def promises_under(headings: tuple[str, ...], kind: Kind) -> bool:

@@ -1,19 +1,17 @@
 """Retire sources by adding a snapshot that says so. History stays as it is, and the news travels."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from trueup.config.section import suggestion
 from trueup.errors import UsageError
-from trueup.fleet.attempts import rows_about
+from trueup.fleet.attempts import every_attempt
 from trueup.fleet.files import staging
+from trueup.store.current import last_words
 from trueup.store.database import Record
 from trueup.store.folder import Snapshot, Store
 from trueup.store.snapshot_file import write_snapshot
 from trueup.tables.sources import Source
 from trueup.tables.spool import Spool
-
-_NEWEST = "FROM history.sources QUALIFY snapshot = max(snapshot) OVER (PARTITION BY source) ORDER BY source"
 
 
 def forget(
@@ -22,19 +20,16 @@ def forget(
     """Return the sources that were retired, and the snapshot that records it; none if all were already."""
     if not sources and not envs:
         raise UsageError("nothing was named", "Give a source from `trueup snapshots`, or --env.")
-    retiring = [
-        row for row in _chosen(rows_about(store, _NEWEST), sources, envs) if row["status"] != "forgotten"
-    ]
+    known = {row["source"]: row for row in last_words(every_attempt(store))}
+    chosen = _chosen([known[name] for name in sorted(known)], sources, envs)
+    retiring = [row for row in chosen if row["status"] != "forgotten"]
     if not retiring:
         return [], None
     now = store.now()
-    # It must come after their last attempts, even if the collector's clock runs ahead.
-    last = store.snapshot(max(row["snapshot"] for row in retiring))
     snapshot = store.new_snapshot(now)
-    if snapshot <= last:
-        snapshot = store.new_snapshot(last.taken_at + timedelta(seconds=1))
     detail = f"retired on {now:%Y-%m-%d}" + (f": {reason}" if reason else "")
     marked: Record = {"status": "forgotten", "detail": detail, "captured_at": now, "collected_at": now}
+    marked["overtakes"] = [each.id for each in store.dated_after(now)]
     with staging(store.snapshot_folder) as scratch:
         spooled = {}
         for number, row in enumerate(retiring):

@@ -1,4 +1,4 @@
-"""Where stores meet: a flat collection of `<id>.duckdb`, to which files are only ever added."""
+"""Where stores meet: a flat collection of `<id>.duckdb` and `<id>.pruned`, which is only ever added to."""
 
 import shutil
 from pathlib import Path
@@ -8,13 +8,12 @@ from trueup.disk import sha256
 from trueup.errors import StoreError, UsageError
 from trueup.fleet.files import RefusedError, publish, staging
 from trueup.store.folder import Snapshot, Store, is_snapshot_id
-from trueup.store.pruned import pruned_ids
 
 
 class Remote(Protocol):
     name: str
 
-    def ids(self) -> set[str]: ...
+    def ids(self, suffix: str = ".duckdb") -> set[str]: ...
 
     def holds(self, snapshot: Snapshot) -> bool:
         """Whether what it has under this id is the same file."""
@@ -22,7 +21,7 @@ class Remote(Protocol):
     def add(self, snapshot: Snapshot) -> bool:
         """Return False, having changed nothing, if the id is taken."""
 
-    def fetch(self, snapshot_id: str, into: Path) -> str | None:
+    def fetch(self, snapshot: Snapshot, into: Path) -> str | None:
         """Return the SHA-256 recorded by `add`; None for a file that was copied there by other means."""
 
 
@@ -49,14 +48,14 @@ class Folder:
     def is_of(self, store: Store) -> bool:
         return any(_same_folder(self._path, own) for own in (store.folder, store.snapshot_folder))
 
-    def pruned(self) -> set[str]:
-        """The ids that were pruned there, where it is a store."""
+    def as_store(self) -> Store | None:
         store = Store(self._path.resolve().parent)
-        return pruned_ids(store) if _same_folder(store.snapshot_folder, self._path) else set()
+        is_one = _same_folder(store.snapshot_folder, self._path) and (self._path / ".gitignore").exists()
+        return store if is_one else None
 
-    def ids(self) -> set[str]:
+    def ids(self, suffix: str = ".duckdb") -> set[str]:
         try:
-            files = [path for path in self._path.iterdir() if path.suffix == ".duckdb"]
+            files = [path for path in self._path.iterdir() if path.suffix == suffix]
         except FileNotFoundError:
             return set()
         except OSError as error:
@@ -75,19 +74,22 @@ class Folder:
             shutil.copyfile(snapshot.path, copy)
             note.write_text(f"{digest}  {snapshot.path.name}\n")
             # The digest goes first and claims the id, so no reader meets the file without it.
-            publish(note, self._path / f"{snapshot.id}.sha256")
-            return self._recorded(snapshot.id) == digest and publish(copy, self._path / snapshot.path.name)
+            publish(note, self._note(snapshot))
+            return self._recorded(snapshot) == digest and publish(copy, self._path / snapshot.path.name)
 
-    def fetch(self, snapshot_id: str, into: Path) -> str | None:
-        path = self._path / f"{snapshot_id}.duckdb"
+    def fetch(self, snapshot: Snapshot, into: Path) -> str | None:
+        path = self._path / snapshot.path.name
         try:
             shutil.copyfile(path, into)
-            return self._recorded(snapshot_id)
+            return self._recorded(snapshot)
         except (FileNotFoundError, PermissionError, IsADirectoryError, shutil.SpecialFileError) as error:
             raise RefusedError(f"cannot read {path}: {error.strerror}", "Check it, and pull again.") from None
 
-    def _recorded(self, snapshot_id: str) -> str | None:
-        note = self._path / f"{snapshot_id}.sha256"
+    def _note(self, snapshot: Snapshot) -> Path:
+        return self._path / f"{snapshot.path.name.removesuffix('.duckdb')}.sha256"
+
+    def _recorded(self, snapshot: Snapshot) -> str | None:
+        note = self._note(snapshot)
         return note.read_bytes()[:64].decode(errors="replace") if note.exists() else None
 
 

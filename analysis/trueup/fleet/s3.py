@@ -38,7 +38,14 @@ class Bucket:
             config = Config(connect_timeout=10, read_timeout=60, retries=retries)
             self._client: Any = boto3.Session().client("s3", config=config)
 
-    def ids(self) -> set[str]:
+    def ids(self, suffix: str = ".duckdb") -> set[str]:
+        if not self._etags:
+            self._list()
+        return set(
+            filter(is_snapshot_id, (key.removesuffix(suffix) for key in self._etags if key.endswith(suffix)))
+        )
+
+    def _list(self) -> None:
         with self._worded("s3:ListBucket"):
             pages = self._client.get_paginator("list_objects_v2")
             for page in pages.paginate(Bucket=self._bucket, Prefix=self._prefix, Delimiter="/"):
@@ -46,21 +53,18 @@ class Bucket:
                 if "IsTruncated" not in page:
                     raise ResponseParserError
                 for entry in page.get("Contents", ()):
-                    stem, _, suffix = entry["Key"].removeprefix(self._prefix).partition(".")
-                    if suffix == "duckdb" and is_snapshot_id(stem):
-                        self._etags[stem] = entry.get("ETag", "").strip('"')
-        return set(self._etags)
+                    self._etags[entry["Key"].removeprefix(self._prefix)] = entry.get("ETag", "").strip('"')
 
     def holds(self, snapshot: Snapshot) -> bool:
         # Most buckets list each object's MD5, which saves a request for every snapshot on every run.
         with snapshot.path.open("rb") as file:
             md5 = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
-        if md5.hexdigest() == self._etags.get(snapshot.id):
+        if md5.hexdigest() == self._etags.get(snapshot.path.name):
             return True
         with self._worded("s3:GetObject", snapshot.id):
-            theirs = self._client.head_object(**self._object(snapshot.id))["Metadata"].get("sha256")
+            theirs = self._client.head_object(**self._object(snapshot))["Metadata"].get("sha256")
             if theirs is None:
-                with closing(self._client.get_object(**self._object(snapshot.id))["Body"]) as body:
+                with closing(self._client.get_object(**self._object(snapshot))["Body"]) as body:
                     digest = hashlib.sha256()
                     for chunk in body.iter_chunks(2**20):
                         digest.update(chunk)
@@ -69,7 +73,7 @@ class Bucket:
 
     def add(self, snapshot: Snapshot) -> bool:
         digest = sha256(snapshot.path)
-        request = self._object(snapshot.id) | {
+        request = self._object(snapshot) | {
             "IfNoneMatch": "*",
             "ChecksumSHA256": base64.b64encode(bytes.fromhex(digest)).decode(),
             "Metadata": {"sha256": digest},
@@ -88,16 +92,16 @@ class Bucket:
             time.sleep(0.1 * 2**attempt)
         raise RefusedError(f"another writer is busy with {snapshot.id} in {self.name}", "Push again.")
 
-    def fetch(self, snapshot_id: str, into: Path) -> str | None:
-        with into.open("wb") as file, self._worded("s3:GetObject", snapshot_id):
-            answer = self._client.get_object(**self._object(snapshot_id))
+    def fetch(self, snapshot: Snapshot, into: Path) -> str | None:
+        with into.open("wb") as file, self._worded("s3:GetObject", snapshot.id):
+            answer = self._client.get_object(**self._object(snapshot))
             with closing(answer["Body"]) as body:
                 shutil.copyfileobj(body, file)
         digest: str | None = answer["Metadata"].get("sha256")
         return digest
 
-    def _object(self, snapshot_id: str) -> dict[str, Any]:
-        return {"Bucket": self._bucket, "Key": f"{self._prefix}{snapshot_id}.duckdb"}
+    def _object(self, snapshot: Snapshot) -> dict[str, Any]:
+        return {"Bucket": self._bucket, "Key": f"{self._prefix}{snapshot.path.name}"}
 
     @contextmanager
     def _worded(self, action: str, snapshot_id: str | None = None) -> Iterator[None]:

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from trueup.disk import sha256
 from trueup.errors import StoreError, UsageError
 from trueup.fleet.files import RefusedError, publish, staging
+from trueup.fleet.prune import absorb
+from trueup.fleet.remnants import SUFFIX, remnant_in, write_remnants
 from trueup.fleet.remote import Folder, Remote
 from trueup.fleet.validate import snapshot_id_of
 from trueup.store.folder import Snapshot, Store, is_snapshot_id
@@ -18,7 +21,7 @@ from trueup.store.pruned import pruned_ids
 from trueup.times import clock
 
 _AT_ONCE = 4
-Fate = Literal["copied", "already there", "pruned here", "refused"]
+Fate = Literal["copied", "already there", "pruned here", "remnants", "refused"]
 T = TypeVar("T")
 
 
@@ -42,7 +45,10 @@ def push(store: Store, remote: Remote) -> Iterator[Outcome]:
                 return Outcome(snapshot.id, "copied")
         return _compared(remote, snapshot)
 
-    return _each(send, snapshots)
+    # Remnants go first, so that nobody pulls a snapshot without the history that its verdicts rest on.
+    return chain(
+        _push_remnants(store, remote, there | {each.id for each in snapshots}), _each(send, snapshots)
+    )
 
 
 def pull(
@@ -73,13 +79,13 @@ def pull(
         shown = f"{remote.name}/{snapshot.path.name}"
         with staging(store.snapshot_folder) as scratch:
             copy = scratch / "snapshot"
-            if remote.fetch(snapshot.id, copy) not in (None, sha256(copy)):
-                remedy = "Pull again. If it stays so, remove it there and push the original."
-                raise RefusedError(f"{shown} does not match the digest that it was pushed with", remedy)
+            _fetch(remote, snapshot, copy, shown)
             _check(copy, snapshot.id, shown, clock())
             return _landed(copy, snapshot, shown)
 
-    return _each(take, wanted)
+    whole = {each.id for each in (*offered, *store.snapshots())}
+    missed = {each for each in _remnant_ids(remote) - whole if _within(store.snapshot(each), since, until)}
+    return chain(_pull_remnants(store, remote, missed and missed - pruned_ids(store)), _each(take, wanted))
 
 
 def import_files(store: Store, files: Iterable[Path]) -> Iterator[Outcome]:
@@ -102,19 +108,52 @@ def import_files(store: Store, files: Iterable[Path]) -> Iterator[Outcome]:
     return _each(take, files)
 
 
-def unpushed(store: Store, remote: Remote) -> set[str]:
-    """Snapshots that were pruned here and never reached the remote, so that it lacks their boots."""
-    if not (pruned := pruned_ids(store)):
-        return set()
-    return pruned - remote.ids() - (remote.pruned() if isinstance(remote, Folder) else set())
+def _push_remnants(store: Store, remote: Remote, whole: set[str]) -> Iterator[Outcome]:
+    """Send what is left of the snapshots that were pruned before the remote had them."""
+    if not (ids := pruned_ids(store) - whole):
+        return
+    other = _as_store(remote)
+    with staging(store.snapshot_folder) as scratch:
+        remnants = write_remnants(store, ids - _remnant_ids(remote), scratch)
+        if other:
+            absorb(other, remnants)
+
+        def send(remnant: Snapshot) -> Outcome:
+            return Outcome(remnant.id, "remnants" if other or remote.add(remnant) else "already there")
+
+        yield from _each(send, remnants)
 
 
-def unpulled(store: Store, remote: Remote, since: datetime | None, until: datetime | None) -> set[str]:
-    """Snapshots that the other store pruned before this one had them, so that it lacks their boots."""
-    pruned = remote.pruned() if isinstance(remote, Folder) else set()
-    absent = (each for each in map(store.snapshot, filter(is_snapshot_id, pruned)) if not each.path.exists())
-    missed = {each.id for each in absent if _within(each, since, until)}
-    return missed and missed - pruned_ids(store)
+def _pull_remnants(store: Store, remote: Remote, ids: set[str]) -> Iterator[Outcome]:
+    with staging(store.snapshot_folder) as scratch:
+        if other := _as_store(remote):
+            write_remnants(other, ids, scratch)
+
+        def take(remnant: Snapshot) -> Outcome:
+            shown = f"{remote.name}/{remnant.path.name}"
+            if not other:
+                _fetch(remote, remnant, remnant.path, shown)
+            _check(remnant.path, remnant.id, shown, clock())
+            return Outcome(remnant.id, "remnants")
+
+        outcomes = list(_each(take, [remnant_in(scratch, each) for each in sorted(ids)]))
+        absorb(store, [remnant_in(scratch, each.subject) for each in outcomes if each.fate == "remnants"])
+    yield from outcomes
+
+
+def _remnant_ids(remote: Remote) -> set[str]:
+    other = _as_store(remote)
+    return set(filter(is_snapshot_id, pruned_ids(other))) if other else remote.ids(SUFFIX)
+
+
+def _as_store(remote: Remote) -> Store | None:
+    return remote.as_store() if isinstance(remote, Folder) else None
+
+
+def _fetch(remote: Remote, snapshot: Snapshot, into: Path, shown: str) -> None:
+    if remote.fetch(snapshot, into) not in (None, sha256(into)):
+        remedy = "Pull again. If it stays so, remove it there and push the original."
+        raise RefusedError(f"{shown} does not match the digest that it was pushed with", remedy)
 
 
 def _within(snapshot: Snapshot, since: datetime | None, until: datetime | None) -> bool:

@@ -1,21 +1,19 @@
 """Decide whether a file from elsewhere is a snapshot, before any query reads it."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
 import duckdb
 
 from trueup.fleet.files import RefusedError
-from trueup.store.folder import Snapshot, is_snapshot_id
+from trueup.store.folder import CLOCK_SKEW, Snapshot, is_snapshot_id
 from trueup.store.snapshot_file import FORMAT_VERSION
 from trueup.store.sql import Connection, column_types, connect, first_line, identifier, literal, run
 from trueup.tables import TABLES
 from trueup.tables.sources import Status
 from trueup.times import to_the_minute
 
-# A snapshot from the future would hide every later reading of its sources, and never go stale.
-_CLOCK_SKEW = timedelta(hours=1)
 _ASK = "Use a file from the `snapshots` folder of a store; an export is not one."
 # All of these hold SQL, which would run when the file is read.
 _NOT_DATA = """
@@ -46,7 +44,7 @@ def snapshot_id_of(path: Path, shown: str, now: datetime) -> str:
         raise RefusedError(f"{shown} is not a snapshot, or is damaged ({reason})", remedy) from None
     except RefusedError as error:
         raise RefusedError(f"{shown} {error.message}", error.remedy) from None
-    if (taken_at := Snapshot(snapshot_id, path).taken_at) > now + _CLOCK_SKEW:
+    if (taken_at := Snapshot(snapshot_id, path).taken_at) > now + CLOCK_SKEW:
         remedy = "Set the clock right, here or where it was collected."
         raise RefusedError(f"{shown} is dated {to_the_minute(taken_at)}, in the future", remedy)
     return snapshot_id

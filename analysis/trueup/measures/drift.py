@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from trueup.redact.digests import KEY_VARIABLE, differ_only_by_key
 from trueup.tables.drift import Autoscaler, ComparedValue, Outcome, WorkloadField
 
 INIT_ORDER = "initContainers.order"
@@ -154,6 +155,9 @@ def _judge(row: WorkloadField, declared: str | None, observed: str | None, conte
     if declared == observed or _equivalent(row.field, declared or "", observed or ""):
         return "same", None
     name = label(row.container, row.field)
+    if differ_only_by_key(declared or "", observed or ""):
+        remedy = f"Scan both sides together, or give every collector the same {KEY_VARIABLE}"
+        return "unknown", f"the digests of {name} were made with different keys. {remedy}"
     if name == "replicas" and (judgement := _replicas(row, observed, context)):
         return judgement
     for rival in context.disputed.get(name, ()):
@@ -199,7 +203,7 @@ def _replicas(row: WorkloadField, observed: str | None, context: Context) -> Jud
             return None
         return "unknown", (
             f"it runs {observed} replicas, and HorizontalPodAutoscalers were not read, "
-            "so one may own the count. Include them in the dump or the scan"
+            "so one may own the count. Scan them, or dump them and add --whole"
         )
     # Scaling to zero by hand switches an autoscaler off.
     if observed == "0" and not scaler.scales_to_zero:

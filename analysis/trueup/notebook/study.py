@@ -174,8 +174,7 @@ class Study:
             # What these checks lack says nothing about a service.
             runs = [run for run in judgement.runs if not run.check.id.startswith("environments/")]
             judgement = replace(judgement, runs=runs)
-        db, results = self.platform.db, self.results(*checks, service=service)
-        self.say(wording.conclusion(judgement, results, answers or {}, db.now - db.config.max_age))
+        self.say(wording.conclusion(judgement, self.results(*checks, service=service), answers or {}))
 
     def _doubt(self, needs: str) -> None:
         if doubts := wording.doubts(self.source_states, [needs]):

@@ -13,7 +13,6 @@ from trueup.reports.tabular import as_markdown
 from trueup.reports.text import markdown, printable
 from trueup.store.sandbox import Answer
 from trueup.tables.results import Result
-from trueup.times import to_the_minute
 from trueup.wording import counted, some_of
 
 # The arguments of `trueup scan` that read each kind of source.
@@ -65,7 +64,7 @@ def unread(needs: Sequence[str], sources: Sequence[SourceState]) -> list[str]:
 
 def _trouble(source: SourceState) -> str:
     return markdown(
-        f"{source.id} ({source.status}): {(source.trouble or source.attempt.detail).rstrip('.')}."
+        f"{source.id} ({source.status}): {(source.problem or source.attempt.detail).rstrip('.')}."
     )
 
 
@@ -88,12 +87,10 @@ def _subject(result: Result) -> str:
     return f"{result.subject} in {result.env}" if result.env not in (None, result.subject) else result.subject
 
 
-def conclusion(
-    judgement: Judgement, results: list[Result], answers: Mapping[str, str], fresh_since: datetime
-) -> str:
+def conclusion(judgement: Judgement, results: list[Result], answers: Mapping[str, str]) -> str:
     """`answers` gives the label before "3 of 10" for each check that answers the question, foremost first."""
     tally, found = Tally.of(results), findings(results)
-    gaps = list(_gaps(judgement, results, fresh_since))
+    gaps = list(_gaps(judgement, results))
     if not tally.judged:
         parts = ["**No conclusion: nothing could be judged.**"]
         if not gaps:
@@ -136,19 +133,13 @@ def _prose(text: str) -> str:
     return "".join(piece if index % 2 else markdown(piece) for index, piece in enumerate(pieces))
 
 
-def _gaps(judgement: Judgement, results: list[Result], fresh_since: datetime) -> Iterator[str]:
+def _gaps(judgement: Judgement, results: list[Result]) -> Iterator[str]:
     needs = [need for run in judgement.runs for need in run.check.header.needs]
     missing = unread(needs, judgement.sources)
     yield from missing
     for doubt in doubts(judgement.sources, needs):
         if not any(doubt in sentence for sentence in missing):
             yield f"{doubt} Run `trueup doctor`, then scan again."
-    # A dump never goes stale, so its verdicts stand, but only for the day it was taken.
-    if any("cluster" in need.split("|") for need in needs):
-        for read in (source.attempt for source in judgement.sources if not source.trouble):
-            if read.kind == "cluster" and read.captured_at < fresh_since:
-                taken = to_the_minute(read.captured_at)
-                yield f"Anything in {markdown(str(read.env))} after its dump of {taken}."
     if unknown := [result for result in results if result.verdict == "unknown"]:
         checks = sorted({result.check_id for result in unknown})
         yield (

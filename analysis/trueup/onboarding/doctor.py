@@ -23,7 +23,7 @@ from trueup.onboarding.cluster import try_cluster
 from trueup.onboarding.grants import IAM_ACTION, grant_for
 from trueup.onboarding.prometheus import try_prometheus
 from trueup.onboarding.trial import Trial
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.scratch import scratch_folder
 from trueup.store.folder import Store
 from trueup.times import clock
@@ -85,9 +85,7 @@ def _try_source(spec: SourceSpec, waivers: Sequence[Waiver]) -> list[Trial]:
     try:
         trials.extend(attempt)
     except Exception as error:
-        detail = (
-            without_credentials(str(error)) if isinstance(error, SourceError) else unexpected(error, source)
-        )
+        detail = redacted(str(error)) if isinstance(error, SourceError) else unexpected(error, source)
         trials.append(Trial(source=source, what="read", status="failed", detail=detail, costs=(name[0],)))
     return trials
 

@@ -1,5 +1,6 @@
-"""Keep secrets out of everything that is stored or shown."""
+"""Keep secrets out of everything that is stored or shown. Every stored row is `redacted` first."""
 
-from trueup.redact.text import digest, without_credentials
+from trueup.redact.digests import digest
+from trueup.redact.text import redacted
 
-__all__ = ["digest", "without_credentials"]
+__all__ = ["digest", "redacted"]

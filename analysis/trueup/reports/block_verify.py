@@ -119,8 +119,8 @@ def _unseen(evidence: Evidence, env: str | None, then: Entry | None) -> str | No
     """Fewer rows for want of access must never look like a condition that holds."""
     db = evidence.db
     for source in evidence.needed:
-        if source.trouble:
-            return f"{source.id}: {source.trouble}"
+        if source.problem:
+            return f"{source.id}: {source.problem}"
     gaps = db.rows("FROM unread WHERE gap AND coalesce(env = $env, true) ORDER BY path", {"env": env})
     _, gaps = apply_waivers(db.config.waiver, [], gaps, db.now.date())
     for gap in gaps:

@@ -113,7 +113,7 @@ def coverage_notes(diff: Comparison) -> list[str]:
     notes = [] if diff.coverage else [_NO_COVERAGE_CHANGE]
     changed = {change.source for change in diff.coverage if change.loss}
     notes += [
-        f"{source.id} is still {source.status}: {source.trouble or source.attempt.detail}"
+        f"{source.id} is still {source.status}: {source.problem or source.attempt.detail}"
         for source in diff.now.sources
         if source.status != "ok" and source.id not in changed
     ]

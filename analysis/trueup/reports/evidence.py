@@ -14,6 +14,7 @@ from trueup.config.model import Config
 from trueup.config.section import suggestion
 from trueup.errors import SourceError, UsageError
 from trueup.reports import text
+from trueup.reports.block_inputs import unread_by
 from trueup.reports.sources import describe
 from trueup.reports.tabular import as_markdown, cell
 from trueup.store.database import Database
@@ -23,6 +24,8 @@ from trueup.wording import counted, some_of
 
 if TYPE_CHECKING:
     import polars as pl
+
+_IN_DOCUMENT = Path("sql")
 
 
 class EvidenceHeader(Header):
@@ -101,7 +104,7 @@ def own_table(db: Database, query: str, params: dict[str, Any]) -> QueryFile[Evi
         raise UsageError("a block cannot read evidence_verdicts", "It would rest on itself.")
     needs = sorted(name for name in named if not name.startswith("config."))
     header = EvidenceHeader(title="", needs=needs, params=params)
-    return QueryFile("the SQL", Path("sql"), header, query, built_in=False)
+    return QueryFile("the SQL", _IN_DOCUMENT, header, query, built_in=False)
 
 
 def measure(db: Database, name: str, env: str | None, overrides: Mapping[str, Any]) -> Evidence:
@@ -135,6 +138,8 @@ def measure_table(
         if db.named_in(narrowed) - db.named_in(query):
             raise UsageError("`where` reads another table", "Give the block its own `sql:`.")
         query, answer, trusted = narrowed, ask(db, narrowed, params), False
+    if table.path == _IN_DOCUMENT and (idle := unread_by(db, query, params, answer, read)):
+        needed, read = ([source for source in listed if source not in idle] for listed in (needed, read))
     size = len(answer.rows)
     if table.header.sample != "count(*)":
         [(size,)] = ask(db, f"SELECT {table.header.sample} FROM ({query}\n)", params, trusted=trusted).rows

@@ -34,7 +34,7 @@ def description(result: Result) -> str:
 
 def troubles(judgement: Judgement) -> Iterator[tuple[str, str]]:
     """Each thing that keeps the run from being green whatever the findings, and why."""
-    named = [(source.id, source.trouble) for source in judgement.sources if source.trouble]
+    named = [(source.id, source.problem) for source in judgement.sources if source.problem]
     named += [(gap["source"], f"{gap['path']}: {gap['reason']}") for gap in judgement.gaps]
     named += [(run.check.id, run.error) for run in judgement.runs if run.error]
     if judgement.unjudged:

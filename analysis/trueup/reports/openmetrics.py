@@ -11,6 +11,7 @@ from typing import get_args
 
 from trueup.checks.judgement import Judgement
 from trueup.store.database import Database
+from trueup.store.folder import CLOCK_SKEW
 from trueup.tables.results import Verdict
 
 Sample = tuple[Mapping[str, str | None], float]
@@ -64,10 +65,11 @@ def _of_checks(judgement: Judgement) -> list[str]:
 
 def _of_sources(judgement: Judgement, db: Database, max_age_s: float) -> list[str]:
     query = (
-        "SELECT source, max(collected_at) AS last FROM history.sources "
-        "WHERE status IN ('ok', 'partial') GROUP BY 1"
+        "SELECT source, max(least(captured_at, collected_at)) AS last FROM history.sources "
+        "WHERE status IN ('ok', 'partial') AND collected_at <= $latest GROUP BY 1"
     )
-    last_success = {row["source"]: _epoch(row["last"]) for row in db.rows(query)}
+    successes = db.rows(query, {"latest": db.now + CLOCK_SKEW})
+    last_success = {row["source"]: _epoch(row["last"]) for row in successes}
     gaps = Counter(row["source"] for row in judgement.gaps)
     sources = [
         ({"source": source.id, "kind": source.attempt.kind, "env": source.attempt.env}, source)
@@ -77,7 +79,7 @@ def _of_sources(judgement: Judgement, db: Database, max_age_s: float) -> list[st
         _gauge(
             "source_up",
             "0 when the newest attempt failed or is stale.",
-            [(labels, not source.trouble) for labels, source in sources],
+            [(labels, not source.problem) for labels, source in sources],
         ),
         _gauge(
             "source_gaps",

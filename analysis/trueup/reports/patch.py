@@ -10,7 +10,7 @@ from trueup.checks.health import source_states
 from trueup.collectors.git import git
 from trueup.errors import UsageError
 from trueup.reports.patch_sizing import DEFAULTS, Boots, DeclaredProbe, Edits, Place, Sizing
-from trueup.reports.patch_text import Refused, difference, edited
+from trueup.reports.patch_text import Refused, difference, edited, safe_context
 from trueup.store.database import Database, Record
 from trueup.tables.results import Result
 
@@ -46,6 +46,8 @@ class Patch:
     """`changes` says what is in `text`, and `refusals` has the findings left out, by reason."""
 
     text: str = ""
+    # What applies it. Git refuses a patch without context, unless it is told to expect that.
+    command: str = "git apply"
     changes: list[str] = field(default_factory=list)
     refusals: dict[str, list[Result]] = field(default_factory=dict)
 
@@ -172,7 +174,10 @@ class _Files:
                 after, commented = edited(after, edit)
                 note = f" (no comment fits here: {edit.comment})" if edit.comment and not commented else ""
                 patch.changes.append(f"{place}: {edit.field} {edit.old} -> {edit.new}{note}")
-            patch.text += difference(self._from_the_top(source, path), before, after)
+            context = safe_context(before, after)
+            patch.text += difference(self._from_the_top(source, path), before, after, context)
+            if not context:
+                patch.command = "git apply --unidiff-zero"
 
     def _read(self, source: str, path: str) -> str:
         file = self._folders[source] / path

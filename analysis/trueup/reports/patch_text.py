@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from trueup.redact.lines import is_harmless_setting
 from trueup.yaml_text import MAX_DEPTH
 
 _BOM = "\ufeff"
@@ -63,22 +64,35 @@ def edited(text: str, edit: Edit) -> tuple[str, bool]:
         raise Refused(f"{edit.field} is not written as a plain {edit.old}; change it by hand")
     on_line = [other for other in values if other.line <= value.line <= other.end_line]
     commented = not value.in_json and all(other.end_line == value.line for other in on_line)
+    before = list(lines)
     if edit.comment and commented:
         _comment(lines, value, max(other.end_column for other in on_line), edit.comment)
     line = lines[value.line]
+    touched = {before[value.line], *(old for old, new in zip(before, lines, strict=True) if old != new)}
+    if not all(is_harmless_setting(one, also=value.keys[-1]) for one in touched):
+        raise Refused(f"a patch would show values that may be secret; set {edit.field} to {edit.new} by hand")
     number = written.replace(str(edit.old), str(edit.new))
     lines[value.line] = line[: value.column] + number + line[value.end_column :]
     return mark + "".join(lines), commented
 
 
-def difference(path: str, before: str, after: str) -> str:
+def safe_context(before: str, after: str) -> int:
+    """The most lines that a patch can show around each change with no value that may be secret."""
+    old, new = _LINE.findall(before), _LINE.findall(after)
+    changed = {index for index, line in enumerate(old) if line != new[index]}
+    for distance in range(1, _CONTEXT_LINES + 1):
+        near = {index + step for index in changed for step in (-distance, distance)} - changed
+        if not all(is_harmless_setting(old[index]) for index in near if 0 <= index < len(old)):
+            return distance - 1
+    return _CONTEXT_LINES
+
+
+def difference(path: str, before: str, after: str, context: int) -> str:
     """Return a patch in git's format. `path` starts at the top of the checkout."""
     old, new = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     # As git does, a tab marks the end of a name with spaces.
     end = "\t" if " " in path else ""
-    lines = difflib.unified_diff(
-        _LINE.findall(before), _LINE.findall(after), old + end, new + end, n=_CONTEXT_LINES
-    )
+    lines = difflib.unified_diff(_LINE.findall(before), _LINE.findall(after), old + end, new + end, n=context)
     body = "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )

@@ -32,9 +32,14 @@ _RUNGS = {
 }
 
 
+def _timed_out(source: SourceState) -> bool:
+    """An old dump is stale too, but what it shows is still judged and drawn."""
+    return source.stale and source.trouble is not None
+
+
 def is_stale(sources: Sequence[SourceState], *kinds: str) -> pl.Expr:
     """Whether a row's `env` has a stale source of these kinds."""
-    envs = [source.attempt.env for source in sources if source.stale and source.attempt.kind in kinds]
+    envs = [source.attempt.env for source in sources if _timed_out(source) and source.attempt.kind in kinds]
     if None in envs:
         return pl.lit(True)
     return pl.col("env").is_in(envs).fill_null(False) if envs else pl.lit(False)
@@ -104,7 +109,7 @@ def environment_grid(
 ) -> alt.LayerChart:
     """Declared beside found. Takes `environment_standing` and `environment_declarations`."""
     # Only the source that answered counts: a fresh cluster or AWS account is enough by itself.
-    stale = pl.col("source").is_in([source.id for source in sources if source.stale])
+    stale = pl.col("source").is_in([source.id for source in sources if _timed_out(source)])
     presence = pl.when(stale).then(pl.lit("stale")).otherwise("presence")
     words = {"present": "✓ present", "absent": "✕ absent", "stale": "? stale"}
     found = standing.select(

@@ -1,20 +1,16 @@
 """The text of the line that a finding points at. Snapshots hold no file, so it comes from the checkout."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from trueup.errors import SourceError
-from trueup.redact import without_credentials
+from trueup.redact.lines import shown_line
 from trueup.reports.text import printable
 from trueup.tables.results import Result
 from trueup.tables.sources import Source
 
 MAX_BYTES = 2_000_000
 MAX_CHARACTERS = 400
-_SECRET = re.compile(
-    r"passw|pwd|secret|token|credential|bearer|authorization|(api|access|private).?key", re.IGNORECASE
-)
 
 
 def source_line(result: Result, sources: Iterable[Source]) -> str:
@@ -36,8 +32,6 @@ def source_line(result: Result, sources: Iterable[Source]) -> str:
         raise SourceError("the file cannot be read as UTF-8 text") from None
     if not 0 < result.line <= len(lines):
         raise SourceError("the file no longer has that line")
-    line = lines[result.line - 1].strip()
-    # A YAML `value:` takes its meaning from a `name:` on another line.
-    if _SECRET.search(line) or re.match(r"(- )?value:", line):
+    if (line := shown_line(result.path, lines[result.line - 1].strip()[:MAX_CHARACTERS])) is None:
         raise SourceError("it may hold a secret")
-    return printable(without_credentials(line)[:MAX_CHARACTERS])
+    return printable(line)

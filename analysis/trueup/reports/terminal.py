@@ -48,6 +48,8 @@ def show_sources(
         note = "" if attempt.status == "failed" else f"  [{when}]"
         words = source.trouble or attempt.detail
         screen.line("  ", status(source.status, 8), source.id.ljust(width + 2), words, (note, "dim"))
+        if source.age_note and not source.trouble:
+            screen.line(" " * 10, (f"{source.age_note[0].upper()}{source.age_note[1:]}", "yellow"))
 
     seen = [source for source in sources if not source.trouble]
     screen.line(("Seen" if seen else "Seen: nothing", "bold"))

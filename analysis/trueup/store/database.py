@@ -46,14 +46,15 @@ class Database:
         builders: Mapping[str, Builder],
         only_newest_snapshot: bool = False,
         given: Mapping[str, Sequence[Record]] | None = None,
+        only_sources: Sequence[str] | None = None,
     ) -> None:
         self.snapshots, self._now, self.config = snapshots, now, config
         self.connection = sql.connect()
         sql.prepare_for_reading(self.connection, now)
-        cache = None if given else _cache_beside(snapshots)
+        cache = None if given or only_sources else _cache_beside(snapshots)
         self._facts = Facts(self.connection, snapshots, only_newest_snapshot, cache)
         self.memo = Memo(cache, self._facts.identity, config, now)
-        self._builders = builders
+        self._builders, self._only_newest, self._only_sources = builders, only_newest_snapshot, only_sources
         self._given = given or {}
         self._known = set(relation_names())
         # What each relation that was built, or is being built, rests on.
@@ -98,6 +99,17 @@ class Database:
         self.build(name)
         return {row[0]: row[1] for row in sql.run(self.connection, f"DESCRIBE {name}")}
 
+    def limited_to(self, sources: Sequence[str]) -> "Database":
+        """The same view, as if no other source had ever been read."""
+        return Database(
+            self.snapshots,
+            now=self.now,
+            config=self.config,
+            builders=self._builders,
+            only_newest_snapshot=self._only_newest,
+            only_sources=sources,
+        )
+
     def close(self) -> None:
         self.connection.close()
 
@@ -111,6 +123,9 @@ class Database:
             self.memo.note("history")
         sql.create_table(self.connection, name, sql.column_types(table))
         self._facts.load(table.name, name, history=name != table.name)
+        if self._only_sources:
+            others = f"DELETE FROM {name} WHERE NOT list_contains($kept, source)"
+            sql.run(self.connection, others, {"kept": list(self._only_sources)})
 
     def _derive(self, name: str) -> None:
         if view := views().get(name):

@@ -1,25 +1,18 @@
-"""Load stored facts from snapshots: every attempt, or only each source's newest."""
+"""Load stored facts from snapshots: every attempt, or only each source's current one."""
 
 import duckdb
 
 from trueup.store.cache import Cache, key_of
+from trueup.store.current import Attempt, current_attempts
 from trueup.store.folder import Snapshot
 from trueup.store.history import History
+from trueup.store.memo import CODE_VERSION
 from trueup.store.pruned import Pruned
 from trueup.store.snapshot_file import damaged, known_columns, run_over
 from trueup.store.sql import Connection, column_types, create_table, identifier, literal, run
 from trueup.tables import TABLES
 
 _ATTEMPTS = "internal.every_attempt"
-# A failed attempt counts like any other, so that an older success never stands in for it.
-# Reading every namespace of a cluster retires the earlier attempts at single ones.
-# A source that was forgotten has no current attempt, until it is collected again.
-_NEWEST_ATTEMPTS = """
-    SELECT source, snapshot FROM {sources}
-    QUALIFY snapshot = max(snapshot) OVER (PARTITION BY source) AND status <> 'forgotten'
-        AND snapshot >= max(if(scope IS NULL AND status <> 'forgotten', snapshot, ''))
-            OVER (PARTITION BY kind, env, target)
-"""
 
 
 class Facts:
@@ -36,10 +29,10 @@ class Facts:
         self._pruned = Pruned(snapshots)
         self._candidates = snapshots[-1:] if only_newest_snapshot else snapshots
         files = key_of(*self._history.marks.values())
-        key = key_of(_NEWEST_ATTEMPTS, files, len(self._candidates))
+        key = key_of(CODE_VERSION, files, len(self._candidates))
         self._current: list[list[str]] = (cache and cache.read(key)) or []
         if snapshots and not self._current:
-            self._current = sorted(map(list, self._newest_attempts()))
+            self._current = sorted([each["source"], each["snapshot"]] for each in self._current_attempts())
             if cache:
                 cache.write(key, self._current)
         # Where `scan` read every source, a later `check` sees the same facts.
@@ -68,13 +61,16 @@ class Facts:
         run_over(self._connection, f"INSERT INTO {into} BY NAME {rows} {wanted}", snapshots, name)
         self._history.check_unchanged(snapshots)
 
-    def _newest_attempts(self) -> list[tuple[str, str]]:
+    def _current_attempts(self) -> list[Attempt]:
+        columns = column_types(TABLES["sources"])
+        create_table(self._connection, _ATTEMPTS, columns)
         if len(self._candidates) == 1:
-            query = _NEWEST_ATTEMPTS.format(sources=f"{self._attached(self._candidates[0])}.sources")
-            return run_over(self._connection, query, self._candidates, "sources")
-        create_table(self._connection, _ATTEMPTS, column_types(TABLES["sources"]))
-        self._history.load("sources", _ATTEMPTS, self._candidates)
-        return run(self._connection, _NEWEST_ATTEMPTS.format(sources=_ATTEMPTS))
+            rows = f"SELECT {known_columns('sources')} FROM {self._attached(self._candidates[0])}.sources"
+            run_over(self._connection, f"INSERT INTO {_ATTEMPTS} BY NAME {rows}", self._candidates, "sources")
+        else:
+            self._history.load("sources", _ATTEMPTS, self._candidates)
+        attempts = run(self._connection, f"FROM {_ATTEMPTS}")
+        return current_attempts([dict(zip(columns, row, strict=True)) for row in attempts])
 
     def _attached(self, snapshot: Snapshot) -> str:
         """Most tables come from the same few files, and opening one costs more than reading a table."""

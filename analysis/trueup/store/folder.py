@@ -3,13 +3,15 @@
 import re
 import secrets
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 from trueup.errors import StoreError, UsageError
 from trueup.times import clock, to_the_minute, utc
 
 _SNAPSHOT_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}", re.ASCII)
+# How far two clocks may differ before one of them counts as wrong.
+CLOCK_SKEW = timedelta(hours=1)
 
 
 def is_snapshot_id(text: str) -> bool:
@@ -55,22 +57,32 @@ class Store:
             raise StoreError(message, "Give --store a folder that you can write to.") from None
 
     def new_snapshot(self, taken_at: datetime) -> Snapshot:
+        """Name it so that it sorts after those that are here, even if a clock ran a little fast."""
+        near = [each for each in self.dated_after(taken_at) if each.taken_at < taken_at + CLOCK_SKEW]
+        if near:
+            taken_at = max(near).taken_at + timedelta(seconds=1)
         # Microseconds come first in the suffix, so that ids sort in the order they were taken.
         name = f"{taken_at:%Y%m%dT%H%M%SZ}-{taken_at.microsecond:05x}{secrets.randbelow(4096):03x}"
         return self.snapshot(name)
+
+    def dated_after(self, moment: datetime) -> list[Snapshot]:
+        last = f"{moment:%Y%m%dT%H%M%SZ}-{moment.microsecond:05x}fff"
+        later = (path.stem for path in self.snapshot_folder.glob("*.duckdb") if path.stem > last)
+        return sorted(map(self.snapshot, filter(is_snapshot_id, later)))
 
     def snapshot(self, snapshot_id: str) -> Snapshot:
         """Return where a snapshot belongs, whether or not it is there."""
         return Snapshot(snapshot_id, self.snapshot_folder / f"{snapshot_id}.duckdb")
 
     def snapshots(self) -> list[Snapshot]:
-        """Return every snapshot, oldest first."""
+        """Return every snapshot, oldest first. One from the future has no known date, so it leads."""
         snapshots = sorted(Snapshot(path.stem, path) for path in self.snapshot_folder.glob("*.duckdb"))
         for snapshot in snapshots:
             if not is_snapshot_id(snapshot.id):
                 remedy = "Move it out of the store; `trueup snapshots import` gives a snapshot its name back."
                 raise StoreError(f"{snapshot.path} is not named like a snapshot", remedy)
-        return snapshots
+        future = self.now() + CLOCK_SKEW
+        return sorted(snapshots, key=lambda snapshot: snapshot.taken_at <= future)
 
     def as_of(self, at: str | datetime | None) -> tuple[list[Snapshot], datetime]:
         """Return the snapshots up to a time or a snapshot, and the time to judge them at."""
@@ -82,12 +94,16 @@ class Store:
             return snapshots, self.now()
         named = [snapshot for snapshot in snapshots if snapshot.id == at]
         if named:
-            return [snapshot for snapshot in snapshots if snapshot <= named[0]], named[0].taken_at
+            return up_to(named[0], snapshots), named[0].taken_at
         now = utc(at) if isinstance(at, datetime) else parse_time(at)
-        if now < snapshots[0].taken_at:
-            remedy = f"The first is {snapshots[0].id}; give a later time."
+        if now < min(snapshots).taken_at:
+            remedy = f"The first is {min(snapshots).id}; give a later time."
             raise StoreError(f"{self.folder} has no snapshot as old as {to_the_minute(now)}", remedy)
         return [snapshot for snapshot in snapshots if snapshot.taken_at <= now], now
+
+
+def up_to(last: Snapshot, snapshots: list[Snapshot]) -> list[Snapshot]:
+    return snapshots[: snapshots.index(last) + 1]
 
 
 def parse_time(text: str) -> datetime:

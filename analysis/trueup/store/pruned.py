@@ -11,6 +11,8 @@ from trueup.store.folder import Snapshot, Store
 from trueup.store.snapshot_file import known_columns
 from trueup.store.sql import Connection, connect, first_line, literal, run
 
+_FIRST = "snapshot = min(snapshot) OVER (PARTITION BY {same})"
+_FIRST_AND_LAST = _FIRST + " OR snapshot = max(snapshot) OVER (PARTITION BY {same})"
 # Each table that is carried over, and which of its rows a view could still choose at any `--at`.
 # `{same}` is every column but the snapshot.
 CARRIED = {
@@ -24,14 +26,28 @@ CARRIED = {
         ready_at IS NULL
         OR snapshot = min(snapshot) FILTER (ready_at IS NOT NULL) OVER (PARTITION BY env, pod_uid)
     """,
-    "pod_probes": "snapshot = min(snapshot) OVER (PARTITION BY {same})",
-    "publish_history": "snapshot = min(snapshot) OVER (PARTITION BY {same}) "
-    "OR snapshot = max(snapshot) OVER (PARTITION BY {same})",
+    "pod_probes": _FIRST,
+    "probes": f"side = 'live' AND ({_FIRST})",
+    "pods": _FIRST,
+    "pod_containers": _FIRST,
+    "revisions": _FIRST,
+    "publish_history": _FIRST_AND_LAST,
+    # A change is dated by the sightings on either side of it, and those that stay may fall anywhere.
+    "config_maps": "true",
+    "stream_groups": "true",
 }
 
 
 def rows_of(path: Path, name: str) -> str:
     return f"read_duckdb({literal(path.absolute())}, schema_name = 'main', table_name = {literal(name)})"
+
+
+def carried_tables(connection: Connection, path: Path) -> list[str]:
+    """A file from an earlier release carries fewer."""
+    run(connection, f"ATTACH {literal(path.absolute())} AS carried (TYPE duckdb, READ_ONLY)")
+    held = run(connection, "SELECT table_name FROM duckdb_tables() WHERE database_name = 'carried'")
+    run(connection, "DETACH carried")
+    return [name for name in CARRIED if (name,) in held]
 
 
 def unreadable(path: Path, error: Exception) -> StoreError:
@@ -58,6 +74,7 @@ class Pruned:
         self._snapshots = snapshots
         # None where nothing was pruned.
         self.mark: str | None = None
+        self._tables: list[str] | None = None
         if snapshots:
             self._path = Store(snapshots[0].path.parent.parent).pruned_file
             with contextlib.suppress(FileNotFoundError):
@@ -71,6 +88,9 @@ class Pruned:
         wanted = f"snapshot < {literal(self._snapshots[-1].id)} AND snapshot NOT IN ({present})"
         rows = f"SELECT {known_columns(name)} FROM {rows_of(self._path, name)} WHERE {wanted}"
         try:
-            run(connection, f"INSERT INTO {into} BY NAME {rows}")
+            if self._tables is None:
+                self._tables = carried_tables(connection, self._path)
+            if name in self._tables:
+                run(connection, f"INSERT INTO {into} BY NAME {rows}")
         except duckdb.Error as error:
             raise unreadable(self._path, error) from None

@@ -1,6 +1,7 @@
 """Write and describe one snapshot: a DuckDB file that never changes once it has its name."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,14 +32,28 @@ _TRIED = "snapshot_on_trial"
 
 
 def write_snapshot(snapshot: Snapshot, spooled: Mapping[str, Mapping[str, Path]]) -> None:
-    """Load each source's spooled tables. The file gets its name only when it is whole and on disk."""
+    """Load each source's spooled tables."""
+    queries = defaultdict(list)
+    for source, files in spooled.items():
+        for name, file in files.items():
+            types = ", ".join(
+                f"{literal(each.name)}: {literal(each.sql_type)}" for each in TABLES[name].columns
+            )
+            rows = f"read_json({literal(file)}, format = 'nd', columns = {{{types}}})"
+            stamps = f"{literal(source)} AS source, {literal(snapshot.id)} AS snapshot"
+            queries[name].append(f"SELECT *, {stamps} FROM {rows}")
+    write_rows(snapshot, queries)
+
+
+def write_rows(snapshot: Snapshot, queries: Mapping[str, Sequence[str]]) -> None:
+    """Fill each table from its queries. The file gets its name only when it is whole and on disk."""
     try:
         with scratch_folder(within=snapshot.path.parent) as scratch:
             unfinished = scratch / "snapshot.unfinished"
             with connect() as connection:
                 options = "STORAGE_VERSION 'v1.2.0', BLOCK_SIZE 16384"
                 run(connection, f"ATTACH {literal(unfinished)} AS snapshot ({options}); USE snapshot")
-                _fill(connection, snapshot.id, spooled)
+                _fill(connection, queries)
                 run(connection, "CHECKPOINT; USE memory; DETACH snapshot")
             sync(unfinished)
             unfinished.rename(snapshot.path)
@@ -48,20 +63,15 @@ def write_snapshot(snapshot: Snapshot, spooled: Mapping[str, Mapping[str, Path]]
         raise StoreError(f"cannot write {snapshot.path}: {first_line(error)}", remedy) from None
 
 
-def _fill(connection: Connection, snapshot_id: str, spooled: Mapping[str, Mapping[str, Path]]) -> None:
+def _fill(connection: Connection, queries: Mapping[str, Sequence[str]]) -> None:
     run(connection, "BEGIN; CREATE SCHEMA internal")
     contents = []
     for name, table in TABLES.items():
         if not table.stored:
             continue
         create_table(connection, name, column_types(table))
-        columns = ", ".join(f"{literal(column.name)}: {literal(column.sql_type)}" for column in table.columns)
-        row_count = 0
-        for source, files in spooled.items():
-            if name in files:
-                rows = f"read_json({literal(files[name])}, format = 'nd', columns = {{{columns}}})"
-                stamps = f"{literal(source)}, {literal(snapshot_id)}"
-                row_count += run(connection, f"INSERT INTO {name} SELECT *, {stamps} FROM {rows}")[0][0]
+        inserts = (f"INSERT INTO {name} BY NAME {query}" for query in queries.get(name, ()))
+        row_count = sum(run(connection, statement)[0][0] for statement in inserts)
         contents.append({"format_version": FORMAT_VERSION, "table_name": name, "row_count": row_count})
     create_table(connection, "internal.contents", _CONTENTS)
     insert(connection, "internal.contents", _CONTENTS, contents)

@@ -19,7 +19,7 @@ class WorkloadField(Row):
     workload: Annotated[str, "The workload's name"]
     container: Annotated[str | None, "The container; NULL for a field of the workload or its pod"]
     field: Annotated[str, "Such as `replicas`, `env[MODE]` or `resources.limits.cpu`"]
-    value: Annotated[str, "The value; `#` and four digits stand for one that may be secret"]
+    value: Annotated[str, "The value; `#` and a digest stand for one that may be secret"]
     default_value: Annotated[str | None, "What leaving it out means"] = None
     part_of: Annotated[str | None, "The field of the container, probe or list item that holds it"] = None
     placeholder: Annotated[bool, "True when it looks like text that a pipeline fills in"] = False

@@ -28,6 +28,7 @@ class Source(Row):
     collected_at: Annotated[datetime, "When the snapshot was taken (UTC)"]
     capture_inferred: Annotated[bool | None, "True when `captured_at` is a dump's newest timestamp"] = None
     identity: Annotated[str | None, "What tells a repository from another of the same name"] = None
+    overtakes: Annotated[list[str] | None, "Snapshots that are dated later, but were already there"] = None
 
 
 @table("coverage", fed_by=ANY_SOURCE)

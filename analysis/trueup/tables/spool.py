@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from trueup.redact.text import may_need_redacting, redacted_throughout
 from trueup.tables.schema import Row
 
 
@@ -38,11 +39,13 @@ class Spool:
         self._failure: OSError | None = None
 
     def add(self, row: Row) -> None:
-        name = row.table.name
+        name, line = row.table.name, encode(values := fields(row))
+        if may_need_redacting(line.decode()):
+            line = encode(redacted_throughout(values))
         try:
             if name not in self._files:
                 self._files[name] = (self._folder / f"{name}.jsonl").open("wb")
-            self._files[name].write(encode(fields(row)) + b"\n")
+            self._files[name].write(line + b"\n")
         except OSError as error:
             self._failure = error
             raise

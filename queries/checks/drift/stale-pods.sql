@@ -130,7 +130,7 @@ SELECT
             || changed_map || ' was changed, and take variables from it'
         WHEN 'untimed' THEN lag || ', but nothing shows since when. Scan the cluster, or dump with --show-managed-fields'
         WHEN 'map unseen' THEN 'it takes variables from ConfigMap ' || unseen_map
-            || ', which was not seen. Include configmaps in the dump or the scan'
+            || ', which was not seen. Include configmaps in the scan, or in a dump with --whole'
         WHEN 'map undated' THEN 'nothing shows whether ConfigMap ' || undated_map
             || ' changed after its pods started. Dump with --show-managed-fields'
         WHEN 'current' THEN 'its ' || running || ' running pods are up to date'

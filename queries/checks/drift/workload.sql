@@ -87,8 +87,8 @@ SELECT
         WHEN 'renamed' THEN 'not found under this name, but its chart may be installed under another release name'
         WHEN 'finished' THEN 'not found, but a ' || kind || ' may have finished and been removed'
         WHEN 'hook' THEN 'not found, but a hook may not have run, or may have been removed afterwards'
-        ELSE 'not seen: ' || kind || 's were not read in ' || coalesce('namespace ' || namespace, 'every namespace')
-            || '. Include them in the dump or the scan'
+        ELSE 'not seen: ' || kind || 's were not listed whole in ' || coalesce('namespace ' || namespace, 'every namespace')
+            || '. Scan them, or dump them with no selector and add --whole'
     END AS message,
     CASE state
         WHEN 'differs' THEN array_to_string(list_transform(differences, lambda d: d.what || ' ' || d.declared), ', ')

@@ -33,7 +33,7 @@ class Api:
         self._clients: dict[tuple[str, str], Any] = {}
         self._credentials: dict[str, str] = {}
         with _worded("sts", "get_caller_identity"):
-            self._session = boto3.Session(profile_name=settings.profile)
+            self._session: Any = boto3.Session(profile_name=settings.profile)
         if settings.role_arn:
             role = {"RoleArn": settings.role_arn, "RoleSessionName": "trueup"}
             granted = self.call("sts", settings.regions[0], "assume_role", **role)["Credentials"]

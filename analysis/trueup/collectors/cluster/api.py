@@ -18,7 +18,7 @@ from trueup.collectors.cluster.kubeconfig import Kubeconfig, kubeconfig_files
 from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 
 PAGE_SIZE = 500
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
@@ -118,10 +118,10 @@ class ClusterApi:
             urllib3.exceptions.HTTPError,
         ) as error:
             raise SourceError(
-                f"cannot use the settings of {self.name}: {without_credentials(str(error))}",
+                f"cannot use the settings of {self.name}: {redacted(str(error))}",
                 f"Check them with `{self.kubectl('config', 'view', '--minify')}`.",
             ) from None
-        self._server = without_credentials(self._settings.host)
+        self._server = redacted(self._settings.host)
 
     def _start(self, target: str, extra: dict[str, str] | None = None) -> Future[Any]:
         """Ask on a thread: socket timeouts bound neither a name lookup nor an answer that trickles in."""
@@ -202,7 +202,7 @@ class ClusterApi:
         elif isinstance(error, errors.ProtocolError):
             why = "the connection was cut off"
         else:
-            why = without_credentials(str(error))
+            why = redacted(str(error))
         return SourceError(
             f"cannot reach {self._server} ({self.name}): {why}",
             f"{remedy}. Confirm: {self.kubectl('version')}",

@@ -13,7 +13,7 @@ from trueup.collectors.cluster.kubeconfig import Context
 from trueup.collectors.kubernetes.objects import dig, mappings
 from trueup.collectors.lifetime import run_program
 from trueup.errors import SourceError
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 
 _PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"
 
@@ -47,7 +47,7 @@ def _from_plugin(context: Context, timeout_s: float, log_in: str) -> dict[str, A
             f"cannot run {subject}: {error.strerror}", "Install it, or put it on PATH."
         ) from None
     if done.returncode:
-        said = without_credentials(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])[:200]
+        said = redacted(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])[:200]
         raise SourceError(f"{subject} failed: {said or f'exit status {done.returncode}'}", log_in)
     try:
         status = json.loads(done.stdout)["status"]

@@ -1,7 +1,7 @@
 """Collect a cluster from saved `kubectl` output."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import PurePath
 
 from trueup.collectors.cluster.dump_file import KIND_OF_PLURAL, Contents, Held, Scope, kind_in_path, read_file
@@ -51,9 +51,10 @@ class _Dump:
     def __init__(self, spec: DumpSpec, out: Harvest) -> None:
         self._spec, self._out = spec, out
         self._objects: dict[tuple[str | None, str | None, object], Held] = {}
-        self._listed: set[Scope] = set()
+        self._listed: dict[PurePath, set[Scope]] = defaultdict(set)
         self._listed_by_path: list[tuple[str, PurePath]] = []
-        self._cluster_info_folders: set[PurePath] = set()
+        # Folders, and files of standard output, that `kubectl cluster-info dump` wrote.
+        self._cluster_info: set[PurePath] = set()
         self._other_kinds: Counter[str] = Counter()
         self._count = 0
         self.problems: list[tuple[str, BrokenDump]] = []
@@ -62,7 +63,7 @@ class _Dump:
     def read(self, file: DumpFile) -> None:
         path = PurePath(file.name)
         if path.stem == _CLUSTER_INFO_MARK:
-            self._cluster_info_folders.add(path.parent)
+            self._cluster_info.add(path.parent)
         errors = _BUNDLE_ERRORS.search(path.as_posix())
         if errors and (kind := KIND_OF_PLURAL.get(errors[1])):
             self._note_bundle_errors(file, kind)
@@ -102,7 +103,7 @@ class _Dump:
         ]
 
     def whole_listings(self) -> set[Scope]:
-        """A List made with a selector looks whole, until another object shows that something is left out."""
+        """Whatever the format or the user says, another object may show that something is left out."""
         incomplete: set[Scope] = set()
         with_pods = set()
         for held in self._objects.values():
@@ -118,14 +119,19 @@ class _Dump:
         return {scope for scope in self._listings() - incomplete if self._wanted(*scope)}
 
     def _listings(self) -> set[Scope]:
-        listed = set(self._listed)
+        listed = {scope for path, scopes in self._listed.items() if self._is_whole(path) for scope in scopes}
         for kind, path in self._listed_by_path:
             if path.parent.parent.name == "cluster-resources" and kind_in_path(str(path)) == kind:
                 listed.add((kind, path.name.partition(".")[0]))
-            elif path.parent in self._cluster_info_folders and path.parent.name:
+            elif path.parent in self._cluster_info and path.parent.name:
                 listed.add((kind, path.parent.name))
         # No namespace means every namespace in `coverage`, which a dump cannot show.
         return {(kind, ns) for kind, ns in listed if (ns is None) == (kind in _CLUSTER_WIDE)}
+
+    def _is_whole(self, path: PurePath) -> bool:
+        """A `List` made with a selector looks like any other. These two tools take no selector."""
+        in_bundle = "cluster-resources" in (path.parent.name, path.parent.parent.name)
+        return self._spec.whole or in_bundle or not self._cluster_info.isdisjoint({path, path.parent})
 
     def _wanted(self, kind: str | None, namespace: str | None) -> bool:
         return not self._spec.namespaces or kind in _CLUSTER_WIDE or namespace in self._spec.namespaces
@@ -150,7 +156,9 @@ class _Dump:
             (self.problems if file.named else self.passed_over).append((file.name, problem))
         if contents.first_page_only:
             self.problems.append((file.name, BrokenDump("holds one page of a longer listing")))
-        self._listed |= contents.listed
+        self._listed[PurePath(file.name)] |= contents.listed
+        if contents.from_cluster_info:
+            self._cluster_info.add(PurePath(file.name))
         self._listed_by_path += [(kind, PurePath(file.name)) for kind in contents.listed_by_path]
         for held in contents.objects:
             key = (held.kind, held.namespace, held.name or object())

@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import PurePath
 from typing import Any
 
@@ -21,7 +21,8 @@ Scope = tuple[str, str | None]
 
 KIND_OF_PLURAL = {f"{kind.lower()}s": kind for kind in KINDS}
 _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet")
-_AUTOSCALER = "HorizontalPodAutoscaler"
+# `kubectl get` writes every listing as a `List`, and hardly anyone else still asks for this kind.
+_CLUSTER_INFO_LIST = "ReplicationControllerList"
 _HEAD = 4096
 _KIND = re.compile(r"""(?:^|[\s{,])["']?kind["']?\s*:\s*["']?([A-Za-z]+)""")
 _DATA_START = re.compile(
@@ -65,6 +66,7 @@ class Held:
 @dataclass
 class Contents:
     objects: list[Held] = field(default_factory=list)
+    # What its lists cover, unless a selector narrowed them.
     listed: set[Scope] = field(default_factory=set)
     # Kinds listed in an empty list or a bare array, where only the file's path can tell of which namespace.
     listed_by_path: set[str] = field(default_factory=set)
@@ -73,6 +75,7 @@ class Contents:
     # Whether anything shows that a server wrote it, and not a person.
     live: bool = False
     first_page_only: bool = False
+    from_cluster_info: bool = False
 
 
 def read_file(file: DumpFile, counted: Callable[[], None]) -> Contents | None:
@@ -167,10 +170,10 @@ def _close_list(document: KubeObject, items: list[Held], hinted: str | None, con
     if dig(metadata, "continue"):
         contents.first_page_only |= bool(kept)
     elif list_kind.endswith("List"):
-        contents.listed.update((held.kind, held.namespace) for held in kept if held.kind)
-        # Most namespaces have no autoscaler, so one anywhere in a List shows that they were asked for.
-        if any(held.kind == _AUTOSCALER for held in kept):
-            contents.listed.update((_AUTOSCALER, held.namespace) for held in kept)
+        # One command asks every namespace for the same kinds, though most have no autoscaler or job.
+        kinds, namespaces = {held.kind for held in kept if held.kind}, {held.namespace for held in kept}
+        contents.listed.update(product(kinds, namespaces))
+        contents.from_cluster_info |= list_kind == _CLUSTER_INFO_LIST
         if not items and _is_read(kind, api_version):
             contents.listed_by_path.add(kind)
 

@@ -22,6 +22,7 @@ from trueup.collectors.code.selection import has_generated_name, is_machine_made
 from trueup.collectors.code.services import Service, Services
 from trueup.collectors.code.syntax import SourceFile
 from trueup.collectors.code.tree import SourceTree
+from trueup.collectors.damage import damage
 from trueup.collectors.decoding import text_of, text_with_lf
 from trueup.config.code import CodeSettings
 
@@ -155,6 +156,10 @@ class Program:
             data = self.tree.read(path, MAX_FILE_BYTES + 1)
         except OSError as error:
             self.refused[path] = f"cannot be read: {error.strerror}"
+            self.unopened.add(path)
+            return
+        if problem := damage(data):
+            self.refused[path] = f"is not read: {problem}"
             self.unopened.add(path)
             return
         text = text_with_lf(data)

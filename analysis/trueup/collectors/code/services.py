@@ -44,6 +44,7 @@ class Service:
 
 class Services:
     def __init__(self, repo: str, paths: list[str], read: Callable[[str], str] = lambda _path: "") -> None:
+        repo = posixpath.basename(repo)
         files = [path.rpartition("/")[::2] for path in paths]
         builds = [(folder, name) for folder, name in files if _is_build_file(folder, name)]
         entries = {folder for folder, name in files if _ENTRY_POINT.fullmatch(name)}

@@ -3,19 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from trueup.redact import without_credentials
+from trueup.redact.text import is_suspect, redacted
 
 WITHHELD = "trueup: (comment withheld, since it looks like a secret)"
 _MAX_LINES_ABOVE = 10
 _MAX_LENGTH = 500
 _WHOLE_LINE = re.compile(r"\s*(?:#|//|/\*|\*|!)")
 _JUSTIFICATION = re.compile(r"(?i)(?:^\s*[*!]|(?<![\w:\"'])(?:#|//|/\*\*?))\s*((?:measured[\s:]|trueup:).*)")
-_SECRET = re.compile(
-    r"(?i:(?:passw(?:or)?d|pwd|secret|token|api[-_ ]?key|credentials?)\w*(?:\s*[:=]|\s+is\b)\s*\S"
-    r"|bearer\s+\S{8})"
-    r"|\b(?:AKIA|ASIA|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk[-_]|eyJ)[\w-]{10}|-----BEGIN"
-    r"|\b(?=[A-Za-z]*[0-9])[A-Za-z0-9+]{24}"
-)
 
 
 def justification(lines: Sequence[str], line: int, first_line: int | None = None) -> tuple[str, int] | None:
@@ -32,5 +26,5 @@ def justification(lines: Sequence[str], line: int, first_line: int | None = None
 
 
 def _harmless(comment: str) -> str:
-    comment = without_credentials(comment[:_MAX_LENGTH])
-    return WITHHELD if _SECRET.search(comment) else comment
+    comment = comment[:_MAX_LENGTH]
+    return WITHHELD if is_suspect(re.sub(r"://\S+", "", comment)) else redacted(comment)

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from trueup.collectors.constants.units import name_words, unit_in_name
+from trueup.redact.names import CREDENTIAL
 from trueup.tables.constants import ConstantKind
 
-_SECRET = re.compile(r"passw|passphrase|secret|token|credential|apikey|\b(?:pwd|pass|pin|salt|key|otp)\b")
 _TIME_WORD = re.compile(r"\b(?:timeout|ttl|interval|expir\w+|lifetime|lifespan|validity|retries)\b")
 _NEVER = re.compile(
     r"\b(?:port|id|uid|gid|version|code|status|index|enabled?|disabled?|bytes|[kmg]i?b|cpu|memory|priority"
@@ -73,7 +73,7 @@ _DEFAULT_UNITS = tuple(
 def looks_secret(name: str) -> bool:
     """`TOKEN_TTL` is a time, while `RETRY_TOKEN` may be a credential."""
     words = " ".join(name_words(name))
-    last = max((found.end() for found in _SECRET.finditer(words)), default=None)
+    last = max((found.end() for found in CREDENTIAL.finditer(words)), default=None)
     return last is not None and not _TIME_WORD.search(words, last)
 
 

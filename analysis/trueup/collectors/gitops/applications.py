@@ -12,7 +12,7 @@ from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings, time
 from trueup.collectors.kubernetes.origin import Origin
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.revisions import ArgoClaim
 from trueup.tables.sources import Coverage, Unread
 
@@ -35,7 +35,7 @@ def read_application(app: KubeObject, env: str, out: Harvest) -> list[datetime |
             app_namespace=str(namespace) if namespace else None,
             app=str(dig(app, "metadata", "name")),
             in_cluster=str(destination).rstrip("/").removesuffix(":443") in (*_OWN_SERVER, "in-cluster"),
-            destination=without_credentials(str(destination)) if destination else None,
+            destination=redacted(str(destination)) if destination else None,
             claim=done.claim,
             revision=done.revision,
             sources=len(done.sources),

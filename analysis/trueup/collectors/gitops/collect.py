@@ -14,10 +14,11 @@ from trueup.collectors.gitops.inputs import input_files
 from trueup.collectors.gitops.past import Past, has_commit
 from trueup.collectors.gitops.remotes import read_remotes
 from trueup.collectors.harvest import Harvest, RevisionRequest
+from trueup.collectors.identity import address
 from trueup.collectors.kubernetes.objects import KubeObject, dig
 from trueup.collectors.kubernetes.origin import Origin, Place
 from trueup.collectors.kubernetes.workloads import is_workload
-from trueup.collectors.repo.argo_repositories import Repositories, Repository, address
+from trueup.collectors.repo.argo_repositories import Repositories, Repository
 from trueup.collectors.repo.argo_targets import source_root
 from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.readers import read_object

@@ -12,7 +12,7 @@ from trueup.collectors.kubernetes.origin import FieldPath, Origin
 from trueup.collectors.kubernetes.probes import HANDLER_FIELDS, PROBE_TYPES, TIMING_DEFAULTS, read_probes
 from trueup.collectors.kubernetes.values import command_line, guarded, quantity, spelled
 from trueup.measures.drift import INIT_ORDER
-from trueup.redact import digest, without_credentials
+from trueup.redact import digest, redacted
 from trueup.tables.drift import WorkloadField
 from trueup.tables.workloads import Workload
 
@@ -43,7 +43,7 @@ _WRITTEN_BY_CONTROLLERS = (
     "deprecated.daemonset.template.generation",
 )
 _NOT_SPEC = ("templateGeneration", "restartAt", "ephemeralContainers")
-_PLACEHOLDER = re.compile(r"\$\{\w|\{\{|^<[\w -]+>$|^\$[A-Z_]+$")
+_PLACEHOLDER = re.compile(r"\$\{\w|\{\{|^<[\w -]+>$|^\$[A-Z_]+$|ENC\[AES256_GCM,")
 _MAX_DEPTH = 40
 
 
@@ -140,9 +140,9 @@ def _value(key: str, value: Any, at: _At) -> Iterator[_Field]:
         if key in ("command", "args") or (key == "value" and not at.name.startswith("tolerations")):
             text = guarded("", text)
         elif at.name.endswith("httpGet.path") and "?" in text:
-            text = f"{text.partition('?')[0]} #{digest(text)}"
-        elif "://" in text:
-            text = without_credentials(text)
+            text = f"{text.partition('?')[0]} #{digest('path', text)}"
+        elif (shown := redacted(text)) != text:
+            text = f"{shown} #{digest(key, text)}"
         kind: type = type(value)
         default = "Always" if at.name == "restartPolicy" and not at.container else default_of(at.name, kind)
         yield _Field(at, text, default, value)

@@ -76,4 +76,4 @@ def _port(handler: KubeObject) -> str:
 
 
 def _hidden(*parts: Any) -> str:
-    return f" #{digest(json.dumps(parts, sort_keys=True))}" if any(parts) else ""
+    return f" #{digest('probe', json.dumps(parts, sort_keys=True))}" if any(parts) else ""

@@ -42,7 +42,7 @@ def config_map_row(obj: KubeObject, env: str) -> ConfigMap:
         name=str(obj["metadata"]["name"]),
         created_at=created_at,
         written_at=created_at if obj.get("immutable") is True else _written_at(obj, "f:data"),
-        digests={str(key): digest(spelled(value)) for key, value in entries},
+        digests={str(key): digest(str(key), spelled(value)) for key, value in entries},
     )
 
 

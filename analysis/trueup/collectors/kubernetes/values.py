@@ -6,16 +6,8 @@ from decimal import ROUND_UP, Decimal
 from typing import Any
 
 from trueup.redact import digest
+from trueup.redact.names import is_harmless, may_be_secret
 
-_SECRET_NAME = re.compile(
-    r"pass|pwd|secret|token|key|credential|auth|private|salt|seed|signature|cert|cookie|session|licen[sc]e|dsn"
-    r"|(?<![a-z])(pin|otp|pw|psk|cvv|code)(?![a-z])",
-    re.IGNORECASE,
-)
-_HARMLESS_VALUE = re.compile(
-    r"true|false|yes|no|on|off|-?\d{1,10}(\.\d{1,6})?|(\d{1,9}(\.\d{1,6})?(ns|us|ms|s|m|h|d|w)){1,4}",
-    re.IGNORECASE,
-)
 # One dash and many letters may be a letter and its value, as in `-phunter2`.
 _FLAG = re.compile(r"--[A-Za-z][\w.-]{0,60}(?==|$)|-[A-Za-z]$|-[a-z][a-z._-]{0,60}(?==[^=])")
 _QUANTITY = re.compile(r"([+-]?(?:\d{1,20}\.?\d{0,12}|\.\d{1,12})(?:[eE][+-]?\d)?)([KMGTPE]i|[numkMGTPE])?")
@@ -55,15 +47,14 @@ def guarded(name: str, value: Any) -> str:
     text = spelled(value)
     if not text:
         return '""'
-    harmless = name and _HARMLESS_VALUE.fullmatch(text) and not _SECRET_NAME.search(name)
-    return text if harmless else f"#{digest(text)}"
+    return text if is_harmless(name, text) else f"#{digest(name, text)}"
 
 
 def command_line(words: list[Any]) -> str:
     """Flags keep their names, and each value is guarded under its flag."""
     shown, awaiting = [], ""
     for word in map(spelled, words):
-        flag = None if _SECRET_NAME.search(awaiting) else _FLAG.match(word)
+        flag = None if may_be_secret(awaiting) else _FLAG.match(word)
         if flag is None:
             shown.append(guarded(awaiting, word))
         elif flag[0] == word:

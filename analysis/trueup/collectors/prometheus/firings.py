@@ -9,7 +9,7 @@ from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.failures import Refused, Unanswered
 from trueup.collectors.prometheus.window import Window
 from trueup.measures.promql.selectors import label_text
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.rules import AlertFiring, Rule
 from trueup.tables.sources import Coverage, Unread
 
@@ -54,7 +54,7 @@ def _firings(api: Api, window: Window, labels: set[str], step: timedelta) -> lis
 
 
 def _stretches(series: Series, window: Window, step_s: int) -> Iterator[AlertFiring]:
-    labels = {name: without_credentials(value) for name, value in series.labels.items()}
+    labels = {name: redacted(value) for name, value in series.labels.items()}
     name = labels.pop("alertname", "")
     runs: list[list[float]] = []
     for at in sorted(series.points):

@@ -11,7 +11,7 @@ from trueup.collectors.prometheus.window import Window
 from trueup.measures.promql.joins import Join, joins_in
 from trueup.measures.promql.parsing import Unparseable
 from trueup.measures.promql.selectors import Matcher, Selector
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.alerts import JoinLookup
 from trueup.tables.metrics import SelectorLookup
 
@@ -84,5 +84,5 @@ def _label_sets(found: list[Series]) -> list[dict[str, str]]:
 
 
 def _shown(labels: dict[str, str]) -> str:
-    pairs = (Matcher(name, "=", without_credentials(text)[:60]) for name, text in sorted(labels.items()))
+    pairs = (Matcher(name, "=", redacted(text)[:60]) for name, text in sorted(labels.items()))
     return f"{{{','.join(map(str, pairs))}}}"

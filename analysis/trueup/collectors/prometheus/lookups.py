@@ -13,7 +13,7 @@ from trueup.collectors.prometheus.window import Window
 from trueup.measures.promql.diagnosis import follow_ups
 from trueup.measures.promql.scope import selects_elsewhere
 from trueup.measures.promql.selectors import Selector, label_text
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.metrics import LabelValues, Outcome, SelectorLookup
 
 _BATCH_NOW = 100
@@ -63,7 +63,7 @@ class Lookups:
             if (labelled := miss.having(label := miss.matchers[0].label)) in present
         }
         for (metric, label), answer in ask_in_batches(self._now, queries, _BATCH_PAST, self._api.concurrency):
-            values = sorted(without_credentials(series.labels.get(label, "")) for series in answer.value)
+            values = sorted(redacted(series.labels.get(label, "")) for series in answer.value)
             if values:
                 yield LabelValues(env=self._window.env, metric=metric, label=label, examples=values)
 

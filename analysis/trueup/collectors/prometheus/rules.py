@@ -3,7 +3,7 @@
 from typing import Any
 
 from trueup.collectors.prometheus.api import Answer, Api, expected_shape
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.rules import Rule
 
 
@@ -28,5 +28,5 @@ def _rule(env: str, group: dict[str, Any], rule: dict[str, Any]) -> Rule:
         interval_s=float(group.get("interval") or 0) or None,
         state=rule.get("state"),
         health=rule.get("health"),
-        last_error=without_credentials(rule.get("lastError") or "") or None,
+        last_error=redacted(rule.get("lastError") or "") or None,
     )

@@ -15,7 +15,7 @@ from trueup.collectors.prometheus.credentials import Credentials
 from trueup.collectors.prometheus.failures import NotServed, Refused, Reply, Unanswered, failure
 from trueup.config.prometheus import PrometheusSettings
 from trueup.errors import SourceError
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 
 MAX_ANSWER_BYTES = 64 * 2**20
 _MAX_OUTAGES_IN_A_ROW = 2
@@ -170,7 +170,7 @@ class ApiSession(requests.Session):
         for secret in sorted(self.credentials.secrets, key=len, reverse=True):
             if len(secret) > 3:
                 text = text.replace(secret, "***")
-        return " ".join(without_credentials(text[:2000]).split())[:300]
+        return " ".join(redacted(text[:2000]).split())[:300]
 
     def _root_cause(self, error: BaseException) -> str:
         while cause := error.__cause__ or error.__context__:

@@ -9,7 +9,7 @@ from trueup.collectors.prometheus.api import Api, expected_shape
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.window import Window
 from trueup.measures.durations import prometheus_seconds
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 from trueup.tables.metrics import Target
 from trueup.tables.sources import Coverage, Unread
 
@@ -55,14 +55,14 @@ def _listed(env: str, target: dict[str, Any]) -> Target:
         target["labels"],
         health=str(target["health"]),
         scrape_interval_s=prometheus_seconds(str(target.get("scrapeInterval"))),
-        last_error=without_credentials(str(target.get("lastError") or "")) or None,
+        last_error=redacted(str(target.get("lastError") or "")) or None,
         seen_in="targets",
     )
 
 
 def _target(env: str, given: Mapping[str, Any], **state: Any) -> Target:
     # A probe's instance is a URL, which may hold a password.
-    labels = {name: without_credentials(str(value)) for name, value in given.items() if name[:2] != "__"}
+    labels = {name: redacted(str(value)) for name, value in given.items() if name[:2] != "__"}
     return Target(
         env=env,
         job=labels.get("job"),

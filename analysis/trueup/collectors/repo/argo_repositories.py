@@ -7,20 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from trueup.collectors.git import git, remote_urls, way_from_top
+from trueup.collectors.identity import address
 from trueup.collectors.repo.argo_revisions import Revisions
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.readers import READERS
 from trueup.collectors.repo.renderers import Renderers
 from trueup.errors import SourceError
-from trueup.redact import without_credentials
-
-
-def address(url: str) -> list[str]:
-    """Host and path, the same for the HTTPS and SSH spellings of one repository."""
-    bare = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?", "", url.strip().lower())
-    bare = re.sub(r"^([^/:]+):(?:\d+/)?", r"\1/", bare)
-    return bare.rstrip("/").removesuffix(".git").split("/")
+from trueup.redact import redacted
 
 
 class Repository:
@@ -78,7 +72,7 @@ class Repositories:
             found = self.own
         if not found:
             raise Unreadable(
-                f"not rendered: its source is in {without_credentials(url)}. Scan a checkout of that too",
+                f"not rendered: its source is in {redacted(url)}. Scan a checkout of that too",
                 gap=False,
             )
         if found.prefix:

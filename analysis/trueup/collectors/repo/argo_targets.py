@@ -17,7 +17,7 @@ from trueup.collectors.repo.charts import Chart
 from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.roots import Declared, Release, Root
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 
 _IMAGE = re.compile(r"(?:(?P<name>[^=]+)=)?(?P<newName>.+?)(?::(?P<newTag>[^:/@]+))?(?:@(?P<digest>.+))?")
 
@@ -27,7 +27,7 @@ def source_root(app: Declared, index: int, env: str | None, repositories: Reposi
     source = sources_of(app.obj)[index]
     url, path = str(source.get("repoURL")), str(source.get("path") or ".")
     if chart := source.get("chart"):
-        raise Unreadable(f"not rendered: the chart {chart} is in {without_credentials(url)}", gap=False)
+        raise Unreadable(f"not rendered: the chart {chart} is in {redacted(url)}", gap=False)
     if source.get("ref") and not source.get("path"):
         return None
     repository = repositories.find(url, path)

@@ -19,9 +19,13 @@ _SURROGATE_PAIR = re.compile(rb"(?i)(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f
 class Unreadable(Exception):
     """A file or root that gives no objects. The message says why; a `gap` makes the source `partial`."""
 
-    def __init__(self, reason: str, *, gap: bool = True) -> None:
+    def __init__(self, reason: str, *, gap: bool = True, line: int | None = None) -> None:
         super().__init__(reason)
-        self.gap = gap
+        self.gap, self.line = gap, line
+
+
+class TooLarge(Unreadable):
+    pass
 
 
 class Checkout:
@@ -47,7 +51,7 @@ class Checkout:
         except OSError as error:
             raise Unreadable(f"{path} cannot be opened: {error.strerror}") from None
         if len(data) > MAX_FILE_BYTES:
-            raise Unreadable(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB, the limit", gap=False)
+            raise TooLarge(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB, the limit. Split it")
         return data
 
     def names_wanted_kind(self, data: bytes) -> bool:
@@ -59,11 +63,14 @@ def searchable(data: bytes) -> bytes:
     return data.replace(b"\0", b"")
 
 
-def parse(data: bytes | str, path: str, *, is_json: bool = False) -> list[Any]:
-    """Return the documents of a YAML or JSON text, with their lines."""
+def parse(data: bytes | str, path: str, *, is_json: bool = False, below_line: int = 0) -> list[Any]:
+    """Return the documents of a YAML or JSON text, with their lines. `below_line` is for errors alone."""
     if (is_json or path.endswith(".json")) and isinstance(data, bytes):
         data = _SURROGATE_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), data)
     try:
         return list(load_documents(data, lines=True))
     except YamlError as error:
-        raise Unreadable(f"{path} is not valid YAML or JSON ({error}). Mend the file.") from None
+        error.line = error.line and error.line + below_line
+        raise Unreadable(
+            f"{path} is not valid YAML or JSON ({error}). Mend the file.", line=error.line
+        ) from None

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from trueup.collectors.codeowners import find_code_owners
-from trueup.collectors.files import closed_folders
+from trueup.collectors.files import absent_files, closed_folders
 from trueup.collectors.harvest import ExpressionRequest, Harvest
 from trueup.collectors.repo.argo import argo_followers
 from trueup.collectors.repo.checkout import Checkout
@@ -47,6 +47,11 @@ def collect_repo(spec: RepoSpec, out: Harvest) -> None:
         spec.known_envs,
         dict(spec.env_aliases),
     )
+    for path, reason in absent_files(spec.folder, checkout.paths).items():
+        own = not layout.is_test(folder := posixpath.dirname(path)) and not layout.is_example(folder)
+        out.add(
+            Unread(repo=spec.name, path=path, reason=reason, gap=own and path.endswith((".yaml", ".yml")))
+        )
     renderers = out.renderers = Renderers(checkout, layout, spec.recording)
     roots = [*renderers.kustomize.roots(layout), *helm_roots(checkout, layout), *renderers.plain.roots]
     # Constants are read beside the renderers. Any earlier, they would only delay the first render.
@@ -55,7 +60,8 @@ def collect_repo(spec: RepoSpec, out: Harvest) -> None:
         _collect_objects(roots, renderers, spec, out)
         out.extend(find_evidence(checkout, spec.name))
         documents, unread = read_documents(checkout, spec.name)
-        out.extend(find_promises(checkout, documents, unread, spec.name))
+        out.extend(unread)
+        out.extend(find_promises(checkout, documents, spec.name))
         out.extend(find_statements(checkout, documents, spec))
         out.extend(find_code_owners(spec.folder, spec.name))
         out.extend(find_redrive_policies(checkout, layout, spec.name))

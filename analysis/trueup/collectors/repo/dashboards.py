@@ -10,6 +10,7 @@ from trueup.collectors.kubernetes.objects import KubeObject, dig
 from trueup.collectors.kubernetes.origin import FieldPath, Origin, Place
 from trueup.collectors.repo.checkout import MAX_FILE_BYTES, Unreadable, parse
 from trueup.collectors.repo.grafana import Query, Reader, dashboard_in, readers
+from trueup.collectors.repo.manifest_text import TEMPLATE_SUFFIXES, is_template
 from trueup.collectors.repo.placed import Placed
 from trueup.measures.grafana.variables import Resolution, resolve
 from trueup.tables.dashboards import Dashboard, DashboardQuery
@@ -49,7 +50,7 @@ def operator_dashboard_rows(obj: KubeObject, origin: Origin) -> Iterator[Row]:
         try:
             text = zlib.decompressobj(wbits=31).decompress(base64.b64decode(str(packed)), MAX_FILE_BYTES)
         except (ValueError, zlib.error):
-            yield from _unread(name, "its gzipJson is not gzip in base64", place, origin)
+            yield from _unread(name, "its gzipJson is not gzip in base64", place, origin, gap=True)
         else:
             yield from _text_rows(text, name, place, None, origin)
     elif field := next((field for field in _HELD_ELSEWHERE if dig(obj, "spec", field)), None):
@@ -73,7 +74,8 @@ def _text_rows(text: bytes, name: str, place: Place, offset: int | None, origin:
     try:
         documents = parse(text, name, is_json=True)
     except Unreadable as error:
-        yield from _unread(name, str(error), place, origin)
+        templated = name.lower().endswith(TEMPLATE_SUFFIXES) or is_template(text, error.line)
+        yield from _unread(name, str(error), place, origin, gap=not templated)
         return
     for document in documents:
         node = Placed(document, place, offset)
@@ -81,9 +83,8 @@ def _text_rows(text: bytes, name: str, place: Place, offset: int | None, origin:
             yield from _rows(one, name, origin)
 
 
-def _unread(name: str, reason: str, place: Place, origin: Origin) -> Iterator[Row]:
-    # No gap: it hides no workload or rule, and the checks of dashboards report it as unknown.
-    yield Unread(path=place.path or "", reason=f"the dashboard {name} was not read: {reason}")
+def _unread(name: str, reason: str, place: Place, origin: Origin, *, gap: bool = False) -> Iterator[Row]:
+    yield Unread(path=place.path or "", reason=f"the dashboard {name} was not read: {reason}", gap=gap)
     yield Dashboard(
         env=origin.env, dashboard=name, problem=reason, repo=origin.repo, path=place.path, line=place.line
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from trueup.collectors.repo.checkout import Checkout, Unreadable
+from trueup.documents.kinds import is_left_out, kind_named
 from trueup.documents.markers import SUFFIXES, BlockError, decoded, encoded, find_blocks
 from trueup.tables.evidence import EvidenceBlock
 from trueup.tables.sources import Unread
@@ -15,7 +16,9 @@ def find_evidence(checkout: Checkout, repo: str) -> Iterator[EvidenceBlock | Unr
         try:
             blocks = find_blocks(decoded(checkout.read(path)))
         except Unreadable as error:
-            yield Unread(repo=repo, path=path, reason=str(error))
+            yield Unread(
+                repo=repo, path=path, reason=str(error), gap=bool(kind_named(path)) and not is_left_out(path)
+            )
         except BlockError as error:
             yield EvidenceBlock(repo=repo, path=path, line=error.line, problem=str(error))
         else:

@@ -19,8 +19,9 @@ from trueup.collectors.repo.charts import Chart
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.helm_places import HelmPlaces, Output
 from trueup.collectors.repo.helm_values import Values
-from trueup.collectors.repo.render_process import run_renderer, without_values
+from trueup.collectors.repo.render_process import run_renderer
 from trueup.collectors.repo.roots import Declared, Release
+from trueup.redact.text import without_values
 from trueup.yaml_text import YamlError, load_documents
 
 _NO_NAMESPACE = "trueup-no-namespace"

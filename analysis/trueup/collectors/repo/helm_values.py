@@ -11,7 +11,7 @@ from trueup.collectors.repo.charts import Chart
 from trueup.collectors.repo.checkout import Checkout, Unreadable, parse, searchable
 from trueup.collectors.repo.placed import Placed, placed_document
 from trueup.collectors.repo.roots import Release
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 
 _NOTHING = Placed({}, Place())
 _ENCRYPTED = (b"ENC[AES256_GCM,", b"$ANSIBLE_VAULT;", b"\0GITCRYPT", b"-----BEGIN AGE ENCRYPTED")
@@ -65,7 +65,7 @@ def _defaults(chart: Chart) -> Placed:
 def _file(checkout: Checkout, path: str) -> Placed:
     if "://" in path:
         raise Unreadable(
-            f"not rendered: the values {without_credentials(path)} need the network or a plugin. "
+            f"not rendered: the values {redacted(path)} need the network or a plugin. "
             "Keep them in the repository"
         )
     path = posixpath.normpath(path)

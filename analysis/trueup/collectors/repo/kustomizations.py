@@ -10,7 +10,7 @@ from trueup.collectors.kubernetes.objects import dig, mappings, unwrap_lists
 from trueup.collectors.repo.checkout import Checkout, Unreadable, parse
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.placed import Placed, placed_document
-from trueup.redact import without_credentials
+from trueup.redact import redacted
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # Kustomize clones what looks like this even when a folder of that name exists.
@@ -119,7 +119,7 @@ class Kustomizations:
     def _refer(self, owner: Kustomization, reference: str, files: list[str]) -> str | None:
         if _REMOTE.search(reference):
             owner.refusals.append(
-                f"{owner.path} refers to the remote {without_credentials(reference)}, and rendering uses no "
+                f"{owner.path} refers to the remote {redacted(reference)}, and rendering uses no "
                 "network. Copy it into the repository, as `kustomize localize` does"
             )
             return None

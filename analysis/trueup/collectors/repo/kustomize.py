@@ -17,8 +17,9 @@ from trueup.collectors.repo.kustomizations import Kustomization, Kustomizations
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.provenance import Provenance
-from trueup.collectors.repo.render_process import run_renderer, without_values
+from trueup.collectors.repo.render_process import run_renderer
 from trueup.collectors.repo.roots import Declared, Root
+from trueup.redact.text import without_values
 from trueup.yaml_text import YamlError, YamlLimitError, load_documents
 
 _MESSAGE_CHARACTERS = 300

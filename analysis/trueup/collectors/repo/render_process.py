@@ -1,25 +1,17 @@
-"""Run Helm or Kustomize under a memory cap, and keep the values that it quotes out of its complaint."""
+"""Run Helm or Kustomize under a memory cap."""
 
 import re
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from trueup.collectors.lifetime import run_program
 from trueup.collectors.repo.checkout import Unreadable
-from trueup.redact import without_credentials
 
 TIMEOUT_S = 120
 MAX_MEMORY_MB = 2048
 # One huge allocation slips past the cap on data, so addresses are capped too. Go reserves many unused.
 _RESERVED_MB = 2048
-_MAX_COMPLAINT = 20_000
-_SHORTEST_SECRET = 6
 _OUT_OF_MEMORY = re.compile(rb"(?m)^fatal error: .*(?:out of memory|cannot allocate memory)")
-_QUOTED_VALUE = re.compile(
-    r"\{.*\}|map\[.*\]|`[^`\n]+`|(?<=literal source).*|(?<=iterate over ).*|(?<=invalid map key: ).*"
-    r"""|(?:(?<=anchor )|(?<=value )|(?<=value: )|(?<=parsing )|(?<=duration ))(['"]).*\1"""
-    r"""|(?<=': )'.*'(?= does not match| is not valid)|"[^"]*"(?= is not a valid)"""
-)
 
 
 def run_renderer(
@@ -39,11 +31,3 @@ def run_renderer(
     if done.returncode and _OUT_OF_MEMORY.search(done.stderr):
         raise Unreadable(f"not rendered: {name} ran out of memory, of which it gets {MAX_MEMORY_MB} MB")
     return done
-
-
-def without_values(complaint: str, values: Iterable[str] = ()) -> str:
-    """`values` are those that the program was given. One that is part of a path or name stays."""
-    for value in sorted(values, key=len, reverse=True):
-        if len(value) >= _SHORTEST_SECRET and value in complaint:
-            complaint = re.sub(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", "...", complaint)
-    return without_credentials(_QUOTED_VALUE.sub("...", complaint[:_MAX_COMPLAINT]))

@@ -66,7 +66,7 @@ class Renderers:
         def render() -> Iterator[Declared]:
             if not (self.checkout.folder / folder).is_dir():
                 raise Unreadable(f"not rendered: {target} points to {folder}, which is not in the checkout")
-            return _in_namespace((one for root in files for one in root.render()), namespace)
+            return _in_namespace(_all_that_renders(files), namespace)
 
         paths = frozenset(root.path for root in files)
         return Root(path=folder, env=env, renderer="plain", render=render, target=target, inputs=paths)
@@ -101,6 +101,18 @@ class Renderers:
 
 def is_inside(path: str, folder: str) -> bool:
     return folder == "." or path.startswith(f"{folder}/")
+
+
+def _all_that_renders(roots: list[Root]) -> Iterator[Declared]:
+    """One broken file must not hide those after it."""
+    problems = []
+    for root in roots:
+        try:
+            yield from root.render()
+        except Unreadable as error:
+            problems.append(error)
+    if problems:
+        raise max(problems, key=lambda problem: problem.gap)
 
 
 def _in_namespace(objects: Iterable[Declared], namespace: str | None) -> Iterator[Declared]:

@@ -6,6 +6,7 @@ from typing import Any
 from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings
 from trueup.collectors.kubernetes.origin import FieldPath, Origin, Place
 from trueup.collectors.repo.checkout import Unreadable, parse
+from trueup.collectors.repo.manifest_text import is_template
 from trueup.collectors.repo.placed import Placed
 from trueup.measures.durations import prometheus_seconds
 from trueup.tables.rules import AlertTest, Rule
@@ -33,7 +34,8 @@ def config_map_rule_rows(obj: KubeObject, origin: Origin) -> Iterator[Row]:
                 for document in parse(text, f"the ConfigMap's {key}"):
                     yield from _embedded_rules(Placed(document, place, place.line), origin)
             except Unreadable as error:
-                yield Unread(path=place.path or "", reason=str(error))
+                gap = not is_template(text.encode(), error.line)
+                yield Unread(path=place.path or "", reason=str(error), gap=gap)
 
 
 def _embedded_rules(document: Placed, origin: Origin) -> Iterator[Row]:

@@ -66,11 +66,12 @@ def read_all(
 
 def _read(reading: Reading, repo: str, followers: Mapping[str, Follower]) -> None:
     root = reading.root
+    objects: list[Declared] = []
     try:
-        objects = list(root.render())
+        # What came before a failure is kept.
+        objects.extend(root.render())
     except Unreadable as error:
         reading.failures.append((root.path, error))
-        return
     for declared in objects:
         if str(declared.obj.get("kind")) in followers:
             reading.pointers.append(declared)

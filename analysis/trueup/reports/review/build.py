@@ -19,7 +19,7 @@ from trueup.reports.review.model import WAIVER_NOTICE_DAYS, Item, Point, Review,
 from trueup.reports.review.periods import Period, parse_period, quarter_of, sample
 from trueup.reports.review.publishing import burn_down, by_service, commits
 from trueup.store.database import Database
-from trueup.store.folder import Snapshot
+from trueup.store.folder import Snapshot, up_to
 from trueup.tables.results import UNOWNED, Result
 
 # Weekly collection is not a stop.
@@ -50,9 +50,7 @@ def build_review(
     chosen = sample(db.snapshots, that.start, [last, previous] if previous else [last])
     sights, published = [], []
     for snapshot in chosen:
-        with opener(
-            [each for each in db.snapshots if each <= snapshot], snapshot.taken_at, db.config
-        ) as then:
+        with opener(up_to(snapshot, db.snapshots), snapshot.taken_at, db.config) as then:
             sights.append(Sight.of(then.db, then.judge()))
             published.append(by_service(then.db, then.judge()))
     everything = [result for sight in sights for result in sight.judgement.results]

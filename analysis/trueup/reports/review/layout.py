@@ -236,7 +236,7 @@ def _basis(review: Review) -> Section:
             source.id,
             source.status,
             f"{source.attempt.captured_at:%d %b %Y}",
-            source.trouble or source.attempt.detail,
+            source.problem or source.attempt.detail,
         )
         for source in review.sources
     ]

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from trueup.collectors.constants.dating import date_constants
 from trueup.collectors.constants.sites import Site, constants_in
+from trueup.collectors.damage import damage
 from trueup.collectors.hcl import HclError
 from trueup.collectors.repo.charts import chart_folders
 from trueup.collectors.repo.checkout import Checkout, Unreadable
@@ -52,14 +53,17 @@ def find_constants(checkout: Checkout, layout: Layout, repo: str) -> list[FoundC
     for path in paths:
         if posixpath.dirname(path) not in own:
             continue
+        is_damaged = False
         try:
-            constants = _read(path, checkout.read(path), repo)
+            data = checkout.read(path)
+            if is_damaged := bool(problem := damage(data)):
+                raise Unreadable(str(problem))
+            found += _read(path, data, repo)
         except (Unreadable, HclError) as error:
-            # The reader of workloads reports a broken manifest.
+            # The reader of workloads reports a broken manifest. Other syntax may be a filter's, or only new.
             if path.endswith((".properties", *_TERRAFORM)) or _holds_settings(path):
-                unread.append(Unread(repo=repo, path=path, reason=f"its constants are not read: {error}"))
-            continue
-        found += constants
+                reason = f"its constants are not read: {error}"
+                unread.append(Unread(repo=repo, path=path, reason=reason, gap=is_damaged))
 
     def reread(path: str, data: bytes) -> list[FoundConstant] | None:
         with suppress(Unreadable, HclError):

@@ -9,16 +9,11 @@ from trueup.collectors.repo.promises.spellings import find_spellings
 from trueup.documents.kinds import Document
 from trueup.tables.promises import DocumentProblem, NamedSignal
 from trueup.tables.schema import Row
-from trueup.tables.sources import Unread
 
 _RAGGED_REMEDY = r"Give each row a cell for each column, and write a pipe inside a cell as \|"
 
 
-def find_promises(
-    checkout: Checkout, documents: list[Document], unread: list[Unread], repo: str
-) -> Iterator[Row]:
-    for note in unread:
-        yield DocumentProblem(repo=repo, path=note.path, problem=note.reason)
+def find_promises(checkout: Checkout, documents: list[Document], repo: str) -> Iterator[Row]:
     promising = [document for document in documents if document.kind != "other"]
     if not promising:
         return
