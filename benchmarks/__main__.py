@@ -19,6 +19,7 @@ BENCHMARKS = {
     "export_limits": ["{year}-sizes"],
     "prometheus_selectors": [],
     "outbox": [],
+    "growth": [],
     "boot_simulation": [],
     "render": ["{manifests}"],
     "code_scan": ["{code}", "--peers", "{peers}"],

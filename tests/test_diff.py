@@ -47,7 +47,7 @@ def collect_dump(trueup, *objects, **delays):
     items = [*objects, *(waiting(name, delay) for name, delay in delays.items())]
     items = [item | {"status": item.get("status", {"replicas": 1})} for item in items]
     Path("dump.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-    assert trueup("collect", "--dump", "dump.json", "--env", "prod").status == 0
+    assert trueup("collect", "--dump", "dump.json", "--whole", "--env", "prod").status == 0
 
 
 def diff(trueup, *arguments):

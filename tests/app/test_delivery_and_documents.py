@@ -68,6 +68,6 @@ def test_what_was_never_collected_is_not_drawn_as_passing(open_page, dump_store)
     ],
 )
 def test_an_objective_is_drawn_as_met_only_when_every_path_is(change, stale, words):
-    source = SimpleNamespace(stale=stale, attempt=SimpleNamespace(env="prod", kind="postgres"))
+    source = SimpleNamespace(stale=stale, trouble="old", attempt=SimpleNamespace(env="prod", kind="postgres"))
     chart = objective_chart(pl.DataFrame([ROUTE | change]), [source])
     assert chart.data["words"].to_list() == ["0.2 s", words]

@@ -74,7 +74,7 @@ def test_a_large_grid_keeps_its_one_silent_cell_and_says_what_it_left_out():
 def test_a_cell_is_not_green_on_a_stale_source(kind, env, stale, tone):
     row = {"env": "prod", "service": "a", "definition": "m", "standing": "exported", "doubt": ""}
     expected = pl.DataFrame([row | {"exporters": 1, "expecters": 1}])
-    source = SimpleNamespace(stale=stale, attempt=SimpleNamespace(kind=kind, env=env))
+    source = SimpleNamespace(stale=stale, trouble="old", attempt=SimpleNamespace(kind=kind, env=env))
     assert signal_charts.silence_grid(expected, [source]).data["tone"].to_list() == [tone]
 
 
@@ -92,7 +92,10 @@ def test_an_environment_seen_only_by_a_stale_source_is_unknown(stale, seen_by, w
         {"env": ["prod", "qa"], "presence": "present", "observed": "3 nodes", "source": [seen_by, "qa"]}
     )
     declarations = pl.DataFrame({"env": ["prod"], "kind": "overlay", "path": "envs/prod"})
-    sources = [SimpleNamespace(id=kind, stale=kind == stale) for kind in ("cluster", "aws", "prometheus")]
+    sources = [
+        SimpleNamespace(id=kind, stale=kind == stale, trouble="old")
+        for kind in ("cluster", "aws", "prometheus")
+    ]
     cells = signal_charts.environment_grid(standing, declarations, sources).data.filter(
         column="Cluster found"
     )

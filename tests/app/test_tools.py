@@ -125,7 +125,9 @@ def test_an_upload_is_collected_once_and_not_kept(dump, upload, tmp_path):
     assert app.header[0].value == "SQL"
     [snapshot] = Store(tmp_path / "store" / "upload").snapshots()
     kept = [path for path in (tmp_path / "store").rglob("*") if path.is_file() and path.name != ".gitignore"]
-    assert [path for path in kept if path.parent.name != "snapshot-cache"] == [snapshot.path]
+    assert [path for path in kept if path.parent.name not in ("snapshot-cache", "digest-key")] == [
+        snapshot.path
+    ]
     for path in kept:
         content = path.read_bytes()
         assert b"aHVudGVyMg" not in (gzip.decompress(content) if path.suffix == ".gz" else content)

@@ -32,7 +32,9 @@ class Collected:
             spool = Spool(Path(folder, "rows"))
             self.out = Harvest(spool, datetime(2030, 1, 1, tzinfo=UTC))
             try:
-                collect_dump(DumpSpec(env="prod", paths=tuple(map(str, paths)), **options), self.out)
+                collect_dump(
+                    DumpSpec(env="prod", paths=tuple(map(str, paths)), whole=True, **options), self.out
+                )
             finally:
                 files = spool.close()
             self.rows = defaultdict(list)

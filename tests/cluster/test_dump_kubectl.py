@@ -29,7 +29,10 @@ def namespace(cluster):
 )
 def test_kubectl_output_is_collected(trueup, cluster, namespace, command):
     printed = cluster.kubectl("-n", namespace, *command.split())
-    run = trueup("collect", "--dump", "dump" if "directory" in command else "-", stdin=printed.encode())
+    whole = [] if "cluster-info" in command else ["--whole"]
+    run = trueup(
+        "collect", "--dump", "dump" if "directory" in command else "-", *whole, stdin=printed.encode()
+    )
     assert run.status == 0, run.stdout + run.stderr
     assert trueup.sql("SELECT seconds FROM boots ORDER BY 1") == [{"seconds": 33}, {"seconds": 35}]
     covered = trueup.sql("SELECT kind, namespace, items FROM coverage WHERE items > 0")

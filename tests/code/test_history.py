@@ -29,6 +29,7 @@ def service(name, *topics):
 def shop(tmp_path):
     folder = tmp_path / "shop"
     git(tmp_path, "init", "-b", "main", folder)
+    git(folder, "remote", "add", "upstream", "https://git.example/shop.git")
     commit(folder, service("orders", "placed"))
     git(folder, "switch", "-c", "work")
     return folder

@@ -85,7 +85,12 @@ def test_a_fresh_interpreter_reads_what_a_fork_does(trueup, tmp_path, monkeypatc
     for forks in (True, False):
         monkeypatch.setattr(worker, "FORKS", forks)
         reader, writer = os.pipe()
-        os.write(writer, json.dumps({"apiVersion": "v1", "kind": "List", "items": [api]}).encode())
+        os.write(
+            writer,
+            json.dumps(
+                {"apiVersion": "v1", "kind": "List", "items": [api | {"status": {"replicas": 1}}]}
+            ).encode(),
+        )
         os.close(writer)
         os.set_inheritable(reader, True)
         trueup("collect", "shop", "--dump", f"/dev/fd/{reader}")

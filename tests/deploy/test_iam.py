@@ -44,19 +44,22 @@ def allows(statement, action, arguments):
 
 
 def assert_least(name, command):
-    calls, make_call = [], BaseClient._make_api_call
+    # A file, since each source is read in a process of its own.
+    log, make_call = Path("calls.jsonl").absolute(), BaseClient._make_api_call
+    log.write_text("")
 
     def recording(client, operation, arguments):
         action = f"{client.meta.service_model.service_name}:{operation}"
         if action != NEEDS_NO_PERMISSION:
-            calls.append((ACTIONS.get(action, action), arguments))
+            with log.open("a") as file:
+                file.write(json.dumps((ACTIONS.get(action, action), arguments), default=str) + "\n")
         return make_call(client, operation, arguments)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(BaseClient, "_make_api_call", recording)
         run = command()
     assert run.status == 0, run.stderr
-    statements = policy(name)["Statement"]
+    calls, statements = list(map(json.loads, log.read_text().splitlines())), policy(name)["Statement"]
     assert [call for call in calls if not any(allows(one, *call) for one in statements)] == []
     assert {action for action, _ in calls} == {action for one in statements for action in one["Action"]}
 

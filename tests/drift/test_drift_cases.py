@@ -43,7 +43,7 @@ def judge(trueup, tmp_path):
             item["metadata"]["creationTimestamp"] = BORN
         dump = {"apiVersion": "v1", "kind": "List", "items": items}
         write(tmp_path, {"dump.json": json.dumps(dump), "git/till.yaml": json.dumps(declared)})
-        report = trueup.json("scan", tmp_path / "git", "--dump", "dump.json", "--check", check)
+        report = trueup.json("scan", tmp_path / "git", "--dump", "dump.json", "--whole", "--check", check)
         (result,) = report.of(check)
         return result["verdict"], result["message"]
 

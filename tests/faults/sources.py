@@ -166,7 +166,11 @@ def live_cluster(folder, request):
 def dump(folder, _request):
     path = write(folder, {"dump.json": json.dumps({"kind": "List", "items": _booted("shop")})}) / "dump.json"
     faults = {"refused": partial(_gone, path, folder / "aside"), "hanging": partial(_silent_pipe, path)}
-    yield Source(_BOOT_CHECKS, faults | _file_faults(path, b"-last"), ["--dump", path])
+    yield Source(
+        _BOOT_CHECKS,
+        faults | _file_faults(path, b"-last"),
+        ["--dump", path, "--captured-at", clock().isoformat()],
+    )
 
 
 def repository(folder, _request):

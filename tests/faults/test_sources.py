@@ -53,7 +53,9 @@ def test_a_healthy_source_passes_until_it_is_stale(trueup, source):
     assert state["status"] == "ok"
     later = trueup.json("check", *source.only, "--at", (clock() + timedelta(days=30)).isoformat())
     [live] = trueup.sql(f"SELECT live FROM sources WHERE kind = '{source.kind}'")
-    assert (later.status, passes(later)) == ((3, []) if live["live"] else (0, passes(source.healthy)))
+    assert (later.status, passes(later)) == (
+        (3, []) if live["live"] else (3 * (source.kind not in ("repo", "code")), passes(source.healthy))
+    )
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -22,7 +22,7 @@ STYLES = [
     f'patches:\n- patch: |-\n    [{{"op": "replace", "path": "{PATH}", "value": @}}]\n',
     '{\n\t"startupProbe": {\n\t\t"failureThreshold": @\n\t}\n}\n',
     '{"startupProbe":{"failureThreshold":@,"periodSeconds":360}}\n',
-    "startupProbe: {failureThreshold: @, note: 'two\n  lines'}\n",
+    "startupProbe: {failureThreshold: @, name: 'two\n  lines'}\n",
 ]
 
 
@@ -51,7 +51,7 @@ def test_a_patch_applies_and_changes_only_the_value(
     (folder / name).parent.mkdir(exist_ok=True)
     (folder / name).write_bytes(before.encode())
 
-    patch = difference(name, before, change(before, line, new))
+    patch = difference(name, before, change(before, line, new), 3)
     git(folder, "apply", stdin=patch)
 
     assert (folder / name).read_bytes() == shape.replace("@", str(new)).replace(

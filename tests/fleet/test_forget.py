@@ -36,6 +36,7 @@ ALL = """
 @pytest.fixture(autouse=True)
 def two_clusters(trueup):
     write(Path(), {"own/mine/slow.sql": HEADER + f"{EACH} UNION ALL BY NAME {ALL}"})
+    write(Path(), {"trueup.toml": 'max_age = "999w"'})
     take(HERE, "2025-03-01", workload("slow", 60), workload("quick"), env="old")
     take(HERE, "2025-03-02", workload("orders"))
 

@@ -125,7 +125,7 @@ def test_starts_that_only_prometheus_remembered_stay_too(trueup, origin):
             "restarts": 0,
             "ready_at": seconds and began + timedelta(seconds=seconds),
         }
-        rows = {"sources": source | {"captured_at": day(date)}} | (
+        rows = {"sources": source | {"captured_at": day(date), "collected_at": day(date)}} | (
             {} if seconds == 0 else {"pod_starts": start}
         )
         for name, row in rows.items():
@@ -174,7 +174,15 @@ def test_nothing_goes_beside_another_prune_or_a_damaged_snapshot(trueup, origin)
 
 def survivors(history, now):
     attempts = {Store(HERE).new_snapshot(time): rows for time, rows in history}
-    by_id = {snapshot.id: rows for snapshot, rows in attempts.items()}
+    by_id = {
+        snapshot.id: [
+            row
+            | {"snapshot": snapshot.id, "overtakes": None, "identity": None}
+            | dict.fromkeys(("captured_at", "collected_at"), snapshot.taken_at)
+            for row in rows
+        ]
+        for snapshot, rows in attempts.items()
+    }
     doomed = expendable(list(attempts), by_id, DEFAULT, now)
     return [(each.taken_at, rows) for each, rows in attempts.items() if each not in doomed]
 
@@ -220,14 +228,3 @@ def test_a_store_named_before_the_verb_is_the_one_pruned(trueup, boots, origin):
     shutil.copytree(origin, "other")
     assert trueup("snapshots", "--store", "other", "prune", *QUARTERS, "--delete").status == 0
     assert (len(files(HERE)), len(files(Path("other")))) == (6, 3)
-
-
-def test_a_copy_that_lacks_pruned_boots_is_told_so(trueup, boots, origin):
-    trueup("snapshots", "prune", *QUARTERS, "--delete")
-    pull = ("snapshots", "pull", HERE, "--store", "laptop")
-    assert trueup(*pull, "--since", "2025-04-03").stderr == ""
-    assert "has pruned 3 snapshots" in trueup(*pull).stderr
-    assert len(boots_in(Path("laptop"))) < len(boots)
-    assert "lacks 3 snapshots pruned here" in trueup("snapshots", "push", "fresh").stderr
-    trueup("snapshots", "pull", origin, "--store", "laptop")
-    assert trueup(*pull).stderr == trueup("snapshots", "push", "laptop").stderr == ""

@@ -109,7 +109,9 @@ def test_of_many_writers_of_one_id_exactly_one_wins(origin, remote):
     assert won.count(True) == 1
     winner = rivals[won.index(True)].path.read_bytes()
     assert remote.get(name) == winner
-    assert target.fetch(name, Path("copy")) == hashlib.sha256(winner).hexdigest()
+    assert (
+        target.fetch(Store(Path("copy")).snapshot(name), Path("copy")) == hashlib.sha256(winner).hexdigest()
+    )
 
 
 def test_pull_takes_only_what_is_whole(trueup, origin, remote):

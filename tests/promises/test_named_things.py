@@ -13,7 +13,7 @@ DETECTION = "| Mode | Detection |\n|---|---|\n| Down | {} |"
 
 def rows_of(folder, kind, files):
     checkout = Checkout(write(folder, files), ["Deployment"])
-    rows = find_promises(checkout, *read_documents(checkout, "shop"), "shop")
+    rows = find_promises(checkout, read_documents(checkout, "shop")[0], "shop")
     return [row for row in rows if isinstance(row, kind)]
 
 

@@ -16,7 +16,9 @@ def scan(trueup, tmp_path):
         for item in items:
             item["metadata"] |= {"uid": item["metadata"]["name"], "creationTimestamp": "2026-01-01T00:00:00Z"}
         write(tmp_path, {"dump.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": items})})
-        return trueup.json("scan", write(tmp_path / "shop", files), "--dump", "dump.json", "--env", env)
+        return trueup.json(
+            "scan", write(tmp_path / "shop", files), "--dump", "dump.json", "--whole", "--env", env
+        )
 
     return run
 

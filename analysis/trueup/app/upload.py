@@ -29,12 +29,16 @@ def collect_upload(file: IO[bytes], name: str, env: str, store: Store) -> None:
             with path.open("wb") as copy:
                 shutil.copyfileobj(file, copy)
             trial, now = Store(Path(scratch, "store")), store.now()
-            snapshot = collect([DumpSpec(env=env, paths=(str(path),))], trial, now, key=digest_key(store))
+            # A store is made only once the upload has been read, and then takes the trial's key.
+            key = digest_key(store if store.folder.exists() else trial)
+            snapshot = collect([DumpSpec(env=env, paths=(str(path),))], trial, now, key=key)
             with Analysis([snapshot], now, Config()) as analysis:
                 failed = analysis.db.rows("SELECT detail FROM sources WHERE status = 'failed'")
             if failed:
                 reason = failed[0]["detail"].replace(f"{path.parent}/", "")
                 raise SourceError(reason.replace(DUMP_AGAIN, "").strip())
+            if not store.folder.exists() and trial.key_folder.exists():
+                shutil.copytree(trial.key_folder, store.key_folder)
             store.create()
             kept = store.snapshot_folder / snapshot.path.name
             # A reader must never meet half a snapshot.

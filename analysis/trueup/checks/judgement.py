@@ -17,6 +17,15 @@ from trueup.store.database import Database, Record
 from trueup.tables.results import Result, Severity
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+_SHADOWED = """
+    SELECT
+        w.env, NULL AS repo, concat_ws('/', w.namespace, w.kind, w.name) AS path, true AS gap, w.source,
+        'not judged: ' || newer.source || ' has a workload of this name. Give each cluster its own --env' AS reason
+    FROM workloads AS w JOIN live_workloads AS newer USING (side, env, namespace, kind, name)
+    WHERE w.created_at <> newer.created_at AND w.source IN (SELECT source FROM sources WHERE live)
+        AND newer.source IN (SELECT source FROM sources WHERE live)
+    ORDER BY ALL
+"""
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,14 @@ def require_environments(wanted: Iterable[str], known: list[str]) -> None:
             raise UsageError(f"there is no environment `{env}`", suggestion(env, known))
 
 
+def _shadowed(db: Database, sources: list[SourceState]) -> list[Record]:
+    """Within an environment the newer of two namesakes counts, so a second cluster would hide the first."""
+    clusters = {
+        each.attempt.target for each in sources if each.attempt.kind == "cluster" and each.attempt.live
+    }
+    return db.rows(_SHADOWED) if len(clusters) > 1 else []
+
+
 def judge(db: Database, checks: list[Check], envs: tuple[str, ...] = ()) -> Judgement:
     """With `envs`, keep those environments and what belongs to none."""
     if envs:
@@ -100,7 +117,10 @@ def judge(db: Database, checks: list[Check], envs: tuple[str, ...] = ()) -> Judg
     sources = [source for source in source_states(db) if not envs or source.attempt.env in (None, *envs)]
     unread = [
         row
-        for row in db.rows("SELECT * EXCLUDE (snapshot) FROM unread ORDER BY source, path, env")
+        for row in [
+            *db.rows("SELECT * EXCLUDE (snapshot) FROM unread ORDER BY source, path, env"),
+            *_shadowed(db, sources),
+        ]
         if not envs or row["env"] in (None, *envs)
     ]
     runs = run_checks(checks, db, sources, envs)

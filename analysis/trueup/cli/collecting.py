@@ -76,12 +76,14 @@ def apply_baseline(judgement: Judgement, baseline: Baseline | None) -> Judgement
 
 def print_errors(judgement: Judgement) -> None:
     errors = Screen(sys.stderr)
-    troubles: dict[str, list[str]] = {}
+    troubles: dict[tuple[str, bool], list[str]] = {}
     for source in judgement.sources:
         if source.problem:
-            troubles.setdefault(source.problem, []).append(source.id)
-    for trouble, names in troubles.items():
-        errors.line(status("error"), f": {', '.join(names)}: {trouble}")
+            troubles.setdefault((source.problem, bool(source.trouble)), []).append(source.id)
+    for (trouble, is_error), names in troubles.items():
+        errors.line(
+            status("error") if is_error else ("warning", "yellow"), f": {', '.join(names)}: {trouble}"
+        )
     for run in judgement.runs:
         if run.error:
             errors.line(status("error"), f": {run.error}")

@@ -130,7 +130,8 @@ def collect(
         screen = Screen()
         show_sources(screen, seen.sources, seen.unread, seen.now, everything=everything)
         screen.heading(f"Snapshot {seen.snapshot}")
-    raise typer.Exit(3 if seen.incomplete else 0)
+    # An old dump was read as it should be. It is `check` that must not take it for today's answer.
+    raise typer.Exit(3 if seen.gaps or any(source.trouble for source in seen.sources) else 0)
 
 
 def check(

@@ -8,7 +8,9 @@ from trueup.documents.kinds import Document, detection_column, promises_under
 
 # Past this a row or a sentence is pasted data, and pairing its numbers with its names would be quadratic.
 MAX_STATEMENT = 2000
-_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])\s+(?=[A-Z`])|\s+(?=[A-Z][a-z]+: )(?<![a-z] )")
+_SENTENCE_END = re.compile(
+    r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])\s++(?=[A-Z`])|(?<!\s)\s++(?=[A-Z][a-z]+: )(?<![a-z] )"
+)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ _SELECTOR = re.compile(r"select\([^)]*\)")
 _CONTAINER_NAME = re.compile(r"""ontainers\[\]\??\s*\|\s*select\(\s*\.name\s*==\s*"([^"]*)"\s*\)""")
 _ITEM_NAME = re.compile(r"""select\(\s*\.name\s*==\s*"([^"]*)"\s*\)""")
 _STEP = re.compile(r'"([^"]*)"|([A-Za-z_]\w*)')
-_FIELD_STEP = re.compile(r"\[([^\]]*)\]|([^.\[]+)")
+_FIELD_STEP = re.compile(r"\[([^\]]{0,400}+)\]|([^.\[]+)")
 # The levels that the names of fields leave out.
 _LEVELS = ("spec", "metadata", "jobTemplate", "template")
 

@@ -26,6 +26,8 @@ def is_harmless_setting(line: str, *, also: str = "") -> bool:
         return True
     for piece in filter(None, (piece.strip(" \t-") for piece in re.split(r"[{}\[\],]", code))):
         if not (pair := _PAIR.fullmatch(piece)):
+            if also and piece.strip("\"'").isdecimal() and piece == code.strip():
+                continue
             return False
         key, value = pair[1], pair[2].strip("\"' ")
         # A `value` takes its meaning from a `name` that may be on another line.

@@ -7,12 +7,12 @@ from typing import Any
 # Up to the last `@` before the path, since people leave one in a password unescaped. A slash may be in the
 # password too. What follows a port is a path, unless a host comes after its `@`.
 _USERINFO = re.compile(
-    r"""(?<=://)(?:[^\s/:@\["']*+:(?:(?!\d+/)[^\s/@"]*+/[^\s"@]{0,200}+@|\d+/[^\s"@]{1,200}+@(?=[\w-]*[a-z][\w-]*[.:/]))"""
+    r"""(?<=://)(?:[^\s/:@\["']*+:(?:(?!\d+/)[^\s/@"]*+/[^\s"@]{0,200}+@|\d+/[^\s"@]{1,200}+@(?!sha\d)(?=[\w-]{0,63}[a-z][\w-]{0,63}[.:/]))"""
     r"""|[^\s/"]{0,500}@)"""
 )
 # Only with a `=`, or a long opaque word: in a regular expression `?` is no query.
 _QUERY = re.compile(
-    r"""(://(?:[^\s?#"'`\\]|\\++(?!\?)){0,2000}+)\\*+[?#](?=[^\s'"`=]{0,200}+=|[^\W_]{20})[^\s'"`]*"""
+    r"""(://(?:[^\s?#"'`\\]|\\++(?!\?)){0,1000}+)\\*+[?#](?=[^\s'"`=]{0,200}+=|[^\W_]{20})[^\s'"`]*"""
 )
 _WEBHOOK = re.compile(
     r"(hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/|webhook\.office\.com/webhookb2/"

@@ -25,7 +25,7 @@ def digest_key(store: Store) -> bytes:
             remedy = "Set it to the output of `openssl rand -hex 32`, or unset it."
             raise UsageError(f"{KEY_VARIABLE} has fewer than {_SHORTEST} characters", remedy)
         return shared
-    path = store.folder / "digest-key" / "key"
+    path = store.key_folder / "key"
     try:
         if not path.exists():
             store.create()

@@ -6,7 +6,7 @@ a threshold is compared in the rule's unit:
       - {repo: shop, path: old.md, line: 3, aspect: threshold, text: "> 1%", near: [Errors], around: [], direction: ">", value: 1, unit: percent}
       - {repo: shop, path: new.md, line: 3, aspect: threshold, text: "> 5%", near: [Errors], around: [], direction: ">", value: 5, unit: percent}
   expect: {"shop/old.md#Errors.threshold": fail, "shop/new.md#Errors.threshold": pass}
-  fault_keys: {"shop/old.md#Errors.threshold": [1 for 5]}
+  fault_keys: {"shop/old.md#Errors.threshold": [1 for 0.05]}
 a priority on another scale is unknown:
   given:
     rules: *rules

@@ -35,6 +35,6 @@ def exposed_names(client: str, kind: str, name: str, unit: str = "") -> list[str
 def _spelled_out(unit: str, kind: str) -> str:
     if unit == "1":
         return "ratio" if kind == "gauge" else ""
-    amount, _, per = re.sub(r"\{.*?\}", "", unit).partition("/")
+    amount, _, per = re.sub(r"\{[^{}]*\}", "", unit).partition("/")
     words = [_UNITS.get(amount, amount), *(("per", _UNITS.get(per, per).removesuffix("s")) if per else ())]
     return "_".join(filter(None, words))

@@ -22,7 +22,7 @@ _DOUBTFUL_IN_NAMES = frozenset({"m", "min", "us", "ns", "h", "hr", "d", "second"
 _MAX_LENGTH = 40
 _AMOUNT = r"[0-9]+(?:\.[0-9]+)?"
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
-_PART = re.compile(rf"({_AMOUNT}) ?([a-zµ]+)")
+_PART = re.compile(rf"(?<![0-9])({_AMOUNT}) ?([a-zµ]+)")
 _ISO = re.compile(rf"P(?:({_AMOUNT})D)?(?:T(?:({_AMOUNT})H)?(?:({_AMOUNT})M)?(?:({_AMOUNT})S)?)?")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 

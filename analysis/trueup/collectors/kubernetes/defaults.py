@@ -62,7 +62,7 @@ _MEANINGFUL_ZERO = re.compile(
 
 @functools.lru_cache(maxsize=4096)
 def default_of(field: str, value_type: type) -> str | None:
-    steps = re.sub(r"\[[^]]*\]", "[]", field).split(".")
+    steps = re.sub(r"\[[^]]{0,400}+\]", "[]", field).split(".")
     for start in range(len(steps)):
         if default := _DEFAULTS.get(".".join(steps[start:])):
             return default

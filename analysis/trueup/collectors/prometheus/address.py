@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from trueup.errors import SourceError
 
 # What is left on a URL copied from the browser or from a curl command.
-_PAGE = re.compile(r"(/(graph|query|alerts|rules|targets)|/api/v1(/query|/query_range|/rules)?)?/*$")
+_PAGE = re.compile(r"(/(graph|query|alerts|rules|targets)|/api/v1(/query|/query_range|/rules)?)?/{0,9}$")
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ _UPSERT = any_case(r"^(?:upsert|(?:update|get|find)_?or_?create|on_?conflict_?do
 _SQL_ADDS = any_case(r"""\b(\w+)"?\s*=\s*(?:\w+\.)?"?\1"?\s*[-+]""")
 _ORM_ADDS = re.compile(r"""\b(?:in|de)crement\s*:|\$inc\b|\bF\(["']\w+["']\)\s*[-+]""")
 _FRESH = any_case(r"uuid[147]\(|randomuuid|newguid|uuid\.new|\b(?:uuid|uuidv4|nanoid|ulid|cuid)\(")
-_GO_ERROR_TEST = re.compile(r"if [^{]*\berr != nil \{")
+_GO_ERROR_TEST = re.compile(r"if [^{]{0,400}\berr != nil \{")
 _NO_REDELIVERY = any_case(r"(?:no_?ack|auto_?ack)\s*[:=]\s*true")
 # Middleware that may drop duplicates before any handler is called.
 _MIDDLEWARE = (
@@ -179,7 +179,9 @@ def _harm(program: Program, step: Step) -> str | None:
     sql, text = _sql(program, step), step.call.node.text()
     if _adds(program, step):
         # A second condition may be a version or a state that the first delivery changes.
-        narrowed = re.search(r"(?is)\bwhere\b.*\band\b", sql) or re.search(r"\bwhere:\s*\{[^}]*,\s*\w", text)
+        narrowed = re.search(r"(?is)\A(?>.*?\bwhere\b).*\band\b", sql) or re.search(
+            r"\bwhere:\s*\{[^}]*,\s*\w", text
+        )
         guarded = narrowed or re.search(r"(?i)version|status|state|\$ne\b|\$nin\b|exclude", f"{sql} {text}")
         return None if guarded or _MESSAGE_ID.search(text) else "adds to a stored amount on every delivery"
     insert = _INSERT.search(sql)

@@ -49,7 +49,7 @@ def extract(program: Program) -> Iterator[OptionalInjection]:
 def _rows(
     program: Program, file: SourceFile, node: SgNode, decorators: dict[str, Expr]
 ) -> Iterator[OptionalInjection]:
-    wanted = re.sub(r"^:\s*|\s*\|\s*(?:undefined|null)\b", "", pick_text(node, "type") or "")
+    wanted = re.sub(r"^:\s*|(?<!\s)\s*+\|\s*(?:undefined|null)\b", "", pick_text(node, "type") or "")
     inject, owner = decorators.get("Inject"), file.syntax.type_around(node)
     kind: InjectedBy = "token"
     token: Expr | None = None

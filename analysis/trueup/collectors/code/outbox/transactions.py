@@ -17,7 +17,7 @@ from trueup.tables.outboxes import InTransaction
 
 _MAX_CLIMB = 3
 _OPENER = (
-    r"\$?(?:(?:run|with|within|in|do|exec|execute|start|new|suspended)_?)*"
+    r"\$?(?:(?:run|with|in|do|exec|execute|start|new|suspended)_?)*"
     r"(?:transaction(?:al)?|tx|atomic|unit_?of_?work|uow)(?:async)?"
 )
 _RUNS_CALLBACK = any_case(

@@ -47,7 +47,7 @@ def handler_of(hop: Hop) -> Handler | None:
     later = "\n".join(one.text() for one in use.next_all()) if statement.parent() != use else ""
     # A new error counts, and so does this one when it is logged first and returned below.
     handler.propagates |= bool(
-        re.search(r"\breturn\b.*(Errorf\(|errors\.New\(|\b[eE]rr[A-Z])", use.text())
+        re.search(r"\breturn\b.{0,200}?(Errorf\(|errors\.New\(|\b[eE]rr[A-Z])", use.text())
         or (re.search(rf"\breturn\b.*\b{error}\b", later) and not re.search(rf"\b{error}\s*:?=[^=]", later))
     )
     return handler

@@ -18,13 +18,13 @@ _LOGS = re.compile(
     r"|(^|\.)_?[lL]og[A-Z]|Log\.|\.(warn|warning|debug|info|exception|severe)$"
 )
 _COUNTS = re.compile(
-    r"\.(inc|increment)$|(metric|counter|meter|statsd|prometheus|telemetry)\w*(\(\))?\W*\."
-    r"|(errors?|failures?|failed|dropped|total)\w*\W*\.(mark|observe|labels)\b"
+    r"\.(inc|increment)$|(metric|counter|meter|statsd|prometheus|telemetry)\w{0,60}+(\(\))?\W*\."
+    r"|(errors?|failures?|failed|dropped|total)\w{0,60}+\W*\.(mark|observe|labels)\b"
     r"|(^|\.)_?(count|inc|increment)_?\w*(error|fail)",
     re.IGNORECASE,
 )
 _NOTES_FAILURE = re.compile(
-    r"(record|track)_?\w*(fail|error)|(errors|failures|total)\w*\.add$", re.IGNORECASE
+    r"(record|track)\w{0,60}(fail|error)|(errors|failures|total)\w{0,60}+\.add$", re.IGNORECASE
 )
 _RAISES = re.compile(
     r"(^|\.)(reject|nack|basic_?nack|panic|exit|exitProcess|abort|(re)?throw\w*|completeExceptionally"

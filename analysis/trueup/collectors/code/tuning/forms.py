@@ -46,7 +46,7 @@ _GIVEN = re.compile(
 _KEY_GIVEN = re.compile(r"""["'](?::|\]\s*=)[ \t]*""")
 _FALLBACK = re.compile(r"""["']?[\])]{0,2}(?:, 10\))?\s*(?:\?\?|\|\||\?:|or\b)\s*""")
 _DEFAULT = re.compile(r"""["']\s*,\s*(?:default\s*=\s*|\w+\.class,\s*)?""")
-_LOOK_UP = re.compile(r"(?i)(?:env|config|settings|getProperty|getInteger)[\w.<>]*[.(\[]\s*[\"']?$")
+_LOOK_UP = re.compile(r"(?i)(?:env|config|settings|getProperty|getInteger)[\w.<>]{0,80}[.(\[]\s*[\"']?$")
 _PLACEHOLDER = re.compile(r"\\?\$\{([\w.-]+):([\w.]+)\}")
 _INJECTED = re.compile(rf'\("{_PLACEHOLDER.pattern}"')
 _KEYWORD = re.compile(r"(\w+)\s*=\s*")

@@ -67,7 +67,9 @@ def block_name(header: str) -> str | None:
 def annotated(lines: list[str], index: int) -> str | None:
     """The name of the function that the annotation on this line belongs to."""
     below = "\n".join(line[:_LONGEST_HEADER] for line in lines[index : index + 12])
-    return next((found[2] for found in re.finditer(r"(@)?\b([\w.]+)\(", below) if not found[1]), None)
+    return next(
+        (found[2] for found in re.finditer(r"(@)?(?<!\w\.)\b([\w.]++)\(", below) if not found[1]), None
+    )
 
 
 def expressions(text: str, start: int, limit: int, *, is_list: bool) -> list[tuple[int, str]]:

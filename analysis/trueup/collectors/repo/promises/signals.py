@@ -19,7 +19,7 @@ _PLAIN_NAME = re.compile(rf"(?<![\w./:$-])(?:{_METRIC.pattern}|{_ALERT.pattern})
 _COMPARED = re.compile(rf"({_METRIC.pattern})(\{{[^{{}}]*\}})?(?: ?(?:[<>]=?|[=!]=|[≥≤]) ?\d.*)?")
 _ONLY_PROMQL = re.compile(r"\w\{\s*\w+\s*(?:=~?|![=~])\s*[\"']|\[\d+[smhdw]\]|\b(?:absent|by ?|without ?)\(")
 _SUFFIX = re.compile(
-    r"(?:_\w+_(?:total|bucket|seconds|bytes|ratio)|s_total|(?:seconds|bytes)_(?:sum|count))$"
+    r"(?:_\w{1,200}_(?:total|bucket|seconds|bytes|ratio)|s_total|(?:seconds|bytes)_(?:sum|count))$"
 )
 _MEASURED = re.compile(r"_(?:lag|depth|backlog|pending|up|seconds|total)$")
 _THRESHOLD = re.compile(r"(?i) ?(?:[<>]=?|==|[≥≤]|above|over|exceeds|below) ?\d")
