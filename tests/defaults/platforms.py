@@ -57,7 +57,9 @@ def running(name, threshold=12, days_ago=0, now=None, **container):
 
 
 def dump(path, *groups):
-    path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": sum(groups, [])}))
+    path.write_text(
+        json.dumps({"apiVersion": "v1", "kind": "List", "items": [one for group in groups for one in group]})
+    )
     return path
 
 

@@ -18,7 +18,7 @@ from trueup.resources import resource
 from trueup.store.folder import Store
 from trueup.store.pruned import CARRIED
 
-START = datetime(2025, 4, 1)
+START = datetime.fromisoformat("2025-04-01")
 
 
 def test_pruning_carries_all_the_history_that_a_check_or_view_reads():

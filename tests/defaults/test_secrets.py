@@ -33,8 +33,8 @@ def test_credentials_go_and_the_rest_stays(text, left):
 def test_every_stored_row_is_redacted(trueup, tmp_path):
     url = "https://mon:MARKER@shop.example/h?token=MARKER"
     files = {
-        "rules.yaml": f"groups: [{{name: g, rules: [{{alert: Down, expr: 'up{{instance=\"{url}\"}} == 0'}}]}}]",
-        "docs/runbooks/db.md": f"# Runbook\n\n| Failure | Detection |\n|-|-|\n| {url} is down | `Down` alert |\n",
+        "rules.yaml": f"groups: [{{rules: [{{alert: Down, expr: 'up{{instance=\"{url}\"}} == 0'}}]}}]",
+        "docs/runbooks/db.md": f"# Runbook\n\n| Failure | Detection |\n|-|-|\n| {url} | `Down` |\n",
     }
     trueup("collect", write(tmp_path / "shop", files))
     stored = trueup.sql("SELECT expr AS text FROM rules UNION ALL SELECT mode FROM failure_modes")

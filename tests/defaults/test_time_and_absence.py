@@ -44,7 +44,8 @@ def test_a_snapshot_from_a_fast_clock_hides_nothing(trueup, tmp_path, ahead):
 
 
 def test_a_pass_that_only_time_brought_is_no_fix(trueup, tmp_path):
-    sql = f"/*\ntitle: t\nneeds: [cluster]\n*/ SELECT NULL env, 's' subject, if(as_of() < '{clock() + timedelta(hours=1)}', 'fail', 'pass') verdict"
+    verdict = f"if(as_of() < '{clock() + timedelta(hours=1)}', 'fail', 'pass')"
+    sql = f"/*\ntitle: t\nneeds: [cluster]\n*/ SELECT NULL env, 's' subject, {verdict} verdict"
     write(tmp_path, {"checks/own.sql": sql})
     trueup("collect", "--dump", dump(tmp_path / "d.json", running("pay")))
     times = [(clock() + timedelta(hours=hours)).isoformat() for hours in (0, 2)]
@@ -80,6 +81,7 @@ def test_a_second_cluster_in_one_environment_hides_no_workload(trueup, tmp_path)
     for number, name in enumerate(("east", "west")):
         now = clock() - timedelta(minutes=2 - number)
         shared = {"env": "prod", "kind": "cluster", "target": name, "location": name, "detail": ""}
+        shared |= {"scope": None, "revision": None}
         spool = Spool(tmp_path / name)
         spool.add(Source(**shared, status="ok", live=True, captured_at=now, collected_at=now))
         place = {"side": "live", "env": "prod", "namespace": "shop", "kind": "Deployment", "name": "pay"}

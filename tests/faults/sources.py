@@ -23,6 +23,7 @@ from tests.lab.redis import Redis
 from tests.lab.relay import Relay, http
 from tests.lab.stand_in import listening
 from tests.support import write
+from trueup.times import clock
 
 GARBAGE = random.Random(10).randbytes(2000)
 _BOOT_CHECKS = ["probes/startup-budget-oversized", "probes/startup-budget-tight"]

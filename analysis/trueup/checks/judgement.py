@@ -20,7 +20,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 _SHADOWED = """
     SELECT
         w.env, NULL AS repo, concat_ws('/', w.namespace, w.kind, w.name) AS path, true AS gap, w.source,
-        'not judged: ' || newer.source || ' has a workload of this name. Give each cluster its own --env' AS reason
+        'not judged: ' || newer.source || ' has a workload of this name. Give each its own --env' AS reason
     FROM workloads AS w JOIN live_workloads AS newer USING (side, env, namespace, kind, name)
     WHERE w.created_at <> newer.created_at AND w.source IN (SELECT source FROM sources WHERE live)
         AND newer.source IN (SELECT source FROM sources WHERE live)

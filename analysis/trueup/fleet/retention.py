@@ -25,7 +25,7 @@ def expendable(
     """Each source has its own calendar, and a snapshot stays if any of its sources needs it."""
     kept = set()
     periods: dict[str, list[Record]] = defaultdict(list)
-    for snapshot in snapshots:
+    for snapshot in sorted(snapshots):
         age, own = now - snapshot.taken_at, attempts.get(snapshot.id, [])
         if age <= retention.everything or any(attempt["status"] == "forgotten" for attempt in own):
             kept.add(snapshot.id)

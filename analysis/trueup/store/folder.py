@@ -36,6 +36,7 @@ class Store:
         self.folder = folder
         self.snapshot_folder = folder / "snapshots"
         self.cache_folder = folder / "snapshot-cache"
+        self.key_folder = folder / "digest-key"
         self.pruned_file = self.snapshot_folder / "pruned.db"
         # Only the demo's store has these: it carries its own clock and config.
         self.clock_file = folder / "clock"
