@@ -65,7 +65,7 @@ def test_a_patch_leaves_out_a_neighbouring_secret_and_still_applies(trueup, tmp_
     probe = f"""\
         startupProbe:
           httpGet: {{path: /health, port: 8080}}
-          failureThreshold: 360
+          failureThreshold: 360  # trueup: floor 180s
 {gap}        env: [{{name: DB, value: MARKER}}]
 """
     folder = checkout(tmp_path / "shop", {"pay.yaml": manifest("pay", more=probe)})

@@ -105,7 +105,7 @@ def test_collectors_at_once_each_add_a_whole_snapshot_under_a_reader(warm, watch
     for _ in range(2):
         *collectors, reader = warm.run(watched.collect, watched.collect, read)
         assert [run["status"] for run in collectors] == [0, 0], collectors
-        assert reader["said"].split() == ["n", str(PODS)]
+        assert reader["said"].split()[:3] == ["n", str(PODS), "note:"]
     assert (watched.whole_snapshots(), watched.leftovers()) == (5, [])
 
 

@@ -118,5 +118,6 @@ def test_a_line_that_git_alone_still_fails_persists(trueup):
     Store(HERE).clock_file.write_text("2025-04-10T00:00:00")
     trueup("snapshots", "forget", "--env", "old")
     assert diff(trueup)[1] == {"relay": "persisting", "elsewhere": "new"}
+    Store(HERE).clock_file.write_text("2025-04-12T00:00:00")
     take(HERE, "2025-04-11", env="old")
     assert diff(trueup)[1] == {"old-table": "persisting", "elsewhere": "removed"}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
 
-from trueup.changes.coverage import CoverageChange, Sight, coverage_changes, place_of, unread_change
+from trueup.changes.coverage import CoverageChange, Sight, continues, coverage_changes, place_of, unread_change
 from trueup.checks.faults import Fault
 from trueup.checks.gate import narrow
 from trueup.checks.health import SourceState, needed_sources
@@ -250,9 +250,12 @@ class _Direction:
             for source in needed
             if (source.id, source.snapshot) not in known
             and not source.trouble
-            and _same_place(result, *place_of(source)[1:])
+            and any(_same_place(result, *place_of(each)[1:]) for each in self._also_known_as(source))
         ]
         return bool(renewed) and not any(map(self._is_older, renewed))
+
+    def _also_known_as(self, source: SourceState) -> list[SourceState]:
+        return [source, *(earlier for earlier in self._sources if continues(source, earlier))]
 
     def _is_older(self, source: SourceState) -> bool:
         # A time after its own collection came from a wrong clock.

@@ -117,14 +117,15 @@ def _source_changes(then: Sight, now: Sight) -> Iterator[CoverageChange]:
             yield _change("lost", old, "it is no longer among the sources", loss=not old.trouble)
 
 
+def continues(source: SourceState, earlier: SourceState) -> bool:
+    """Whether it is the same repository, perhaps under another name."""
+    new, old = source.attempt, earlier.attempt
+    same = new.identity == old.identity if old.identity else new.location == old.location
+    return bool(new.identity) and new.kind == old.kind and same
+
+
 def _renamed(old: SourceState, now: Sight) -> bool:
-    marks = {
-        (source.attempt.kind, mark)
-        for source in now.judgement.sources
-        for mark in (source.attempt.identity, source.attempt.location)
-        if source.attempt.identity
-    }
-    return (old.attempt.kind, old.attempt.identity or old.attempt.location) in marks
+    return any(continues(source, old) for source in now.judgement.sources)
 
 
 def _left_behind(then: Sight, now: Sight) -> set[str]:
