@@ -7,7 +7,7 @@ import random
 from math import log
 from statistics import NormalDist, median
 
-from trueup.measures.boot_statistics import Margins, regime_starts
+from trueup.measures.startup.statistics import Margins, regime_starts
 
 MEDIAN_S = 120
 COLD_FACTOR = 6

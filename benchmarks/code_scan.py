@@ -20,7 +20,7 @@ from trueup.collectors.code.collect import collect_code
 from trueup.collectors.code.per_file import usable_cores
 from trueup.collectors.code.program import Program
 from trueup.collectors.code.tree import WorkTree
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import RepoSpec
 from trueup.tables.spool import Spool
 

@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 from tests.lab.prometheus import HOUR, History, Prometheus
-from trueup.collectors.prometheus.address import parse_address
 from trueup.collectors.prometheus.api import Api
 from trueup.collectors.prometheus.lookups import Lookups
 from trueup.collectors.prometheus.session import ApiSession
 from trueup.collectors.prometheus.window import Window
 from trueup.config.prometheus import PrometheusSettings
-from trueup.measures.promql.selectors import Matcher, Selector
+from trueup.config.prometheus_address import parse_address
+from trueup.parsers.selectors import Matcher, Selector
 
 METRICS, JOBS, PODS, SELECTORS = 700, 20, 5, 2000
 ROUNDS = 3

@@ -13,14 +13,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from trueup.collectors.harvest import Harvest
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.collect import collect_repo
-from trueup.collectors.repo.helm_roots import helm_roots
+from trueup.collectors.repo.helm.roots import helm_roots
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.readers import READERS
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.targets import MAX_RENDERS_AT_ONCE
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import RepoSpec
 from trueup.tables.spool import Spool
 

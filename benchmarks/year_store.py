@@ -18,8 +18,8 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from trueup.collectors.cluster.dump import collect_dump
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.cluster.dump.collect import collect_dump
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import DumpSpec
 from trueup.demo.description import load_platform
 from trueup.demo.dumps import dump

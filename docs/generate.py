@@ -11,8 +11,8 @@ from trueup.checks.catalogue import CheckHeader, load_checks
 from trueup.cli.main import app
 from trueup.config.model import Config
 from trueup.config.section import Section
-from trueup.derive.registry import builders
-from trueup.reports.evidence import EvidenceHeader, evidence_tables
+from trueup.evidence.tables import EvidenceHeader, evidence_tables
+from trueup.measures.registry import builders
 from trueup.store.database import Database
 from trueup.store.views import views
 from trueup.tables import TABLES

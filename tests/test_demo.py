@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
+from tests.checks.tiny import platform
 from tests.lab.record_kustomize import Q1_RECORDING, renders
-from tests.spine.tiny import platform
 from trueup.api import open_store
 from trueup.demo.build import ADR
 from trueup.demo.description import load_platform

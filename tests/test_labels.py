@@ -3,8 +3,8 @@ from datetime import datetime
 
 import trueup as package
 from trueup.app.text import plain
+from trueup.evidence.tables import EvidenceHeader
 from trueup.reports.boot_charts import timeline_chart
-from trueup.reports.evidence import EvidenceHeader
 from trueup.reports.watched import watched
 
 ONE = "<!-- trueup:evidence\nsql: SELECT count(*) AS n FROM workloads\n-->\n<!-- /trueup:evidence -->\n"

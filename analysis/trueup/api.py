@@ -14,9 +14,9 @@ from trueup.checks.catalogue import load_checks, select_checks
 from trueup.checks.judgement import Judgement, judge
 from trueup.config.model import Config, load_config
 from trueup.config.section import suggestion
-from trueup.derive.registry import builders
 from trueup.errors import UsageError
-from trueup.reports.evidence import Evidence, measure
+from trueup.evidence.tables import Evidence, measure
+from trueup.measures.registry import builders
 from trueup.store.database import Builder, Database, relation_names
 from trueup.store.folder import Snapshot, Store
 from trueup.store.frames import frame
@@ -25,8 +25,8 @@ from trueup.tables.schema import Row
 if TYPE_CHECKING:
     import polars as pl
 
-    from trueup.reports.block_fill import Draft, Mode
-    from trueup.reports.block_measure import Reading
+    from trueup.evidence.fill import Draft, Mode
+    from trueup.evidence.measure import Measurement
     from trueup.reports.review.model import Review
     from trueup.tables.evidence import EvidenceVerdict
 
@@ -83,21 +83,21 @@ class Analysis:
         self, name: str, /, env: str | None = None, holds: str | None = None, **params: Any
     ) -> str:
         """Return a filled block, markers and all, to paste into an ADR."""
-        from trueup.reports.block_report import new_block
+        from trueup.evidence.report import new_block
 
         return new_block(self._for_blocks(), name, env, holds, params)
 
     def measured_block(
         self, name: str, env: str | None, holds: str | None, params: Mapping[str, Any]
-    ) -> tuple[str, Reading]:
+    ) -> tuple[str, Measurement]:
         """Return `evidence_block`, and the reading behind it, which says whether the condition holds."""
-        from trueup.reports.block_report import measured_block
+        from trueup.evidence.report import measured_block
 
         return measured_block(self._for_blocks(), name, env, holds, params)
 
     def fill(self, *paths: str | Path, mode: Mode = "empty") -> list[Draft]:
         """Fill documents; `mode` may be `refresh` or `addendum`. If one cannot be, none is written."""
-        from trueup.reports.block_fill import draft
+        from trueup.evidence.fill import draft
 
         documents = {os.path.realpath(path): Path(path) for path in paths}
         drafts = [draft(self._for_blocks(), path, mode) for path in documents.values()]
@@ -107,7 +107,7 @@ class Analysis:
 
     def verify(self, paths: Sequence[str | Path]) -> list[EvidenceVerdict]:
         """Measure again every block in these documents and folders."""
-        from trueup.reports.block_verify import verify_documents
+        from trueup.evidence.verify import verify_documents
 
         return list(verify_documents(self._for_blocks(), [Path(path) for path in paths]))
 
@@ -131,7 +131,7 @@ class Analysis:
             self._blocks_db.close()
 
     def _stored_blocks(self, db: Database) -> Iterable[EvidenceVerdict]:
-        from trueup.reports.block_verify import verify_stored
+        from trueup.evidence.verify import verify_stored
 
         return verify_stored(self._for_blocks()) if db.rows("FROM internal.evidence_blocks LIMIT 1") else ()
 

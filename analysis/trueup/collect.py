@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from trueup.collectors.attempts import attempts_at
-from trueup.collectors.deadlines import Progress, TimedReading, finish_turns
-from trueup.collectors.harvest import ExpressionRequest
+from trueup.collectors.runtime.attempts import attempts_at
+from trueup.collectors.runtime.deadlines import Progress, TimedReader, finish_turns
+from trueup.collectors.runtime.harvest import ExpressionRequest
 from trueup.config.sources import SourceSpec
 from trueup.errors import StoreError
 from trueup.scratch import scratch_folder
@@ -39,7 +39,7 @@ def collect(
     try:
         with scratch_folder() as scratch:
             readings = [
-                TimedReading(attempt, deadline_s, scratch / str(number), now, key, progress)
+                TimedReader(attempt, deadline_s, scratch / str(number), now, key, progress)
                 for number, (attempt, deadline_s) in enumerate(attempts)
             ]
             try:
@@ -54,7 +54,7 @@ def collect(
     return snapshot
 
 
-def _read_in_waves(readings: list[TimedReading], requests: set[ExpressionRequest]) -> None:
+def _read_in_waves(readings: list[TimedReader], requests: set[ExpressionRequest]) -> None:
     """Git is read at the revisions that the clusters report, and Prometheus is asked what the rest found."""
     first = [reading for reading in readings if reading.attempt.kind != "prometheus"]
     for reading in first:

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from trueup.collectors.cluster.live import collect_cluster
-from trueup.collectors.cluster.reader import ClusterReader
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.cluster.rows.reader import ClusterReader
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import ClusterSpec
 from trueup.tables.spool import Spool
 

@@ -14,8 +14,8 @@ import yaml
 
 from tests.lab.objects import booted_pod, deployment, probe
 from tests.support import write
-from trueup.collectors.cluster.dump import collect_dump
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.cluster.dump.collect import collect_dump
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import DumpSpec
 from trueup.demo.description import load_platform
 from trueup.demo.dumps import dump

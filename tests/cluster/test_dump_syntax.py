@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trueup.collectors.cluster.dump_syntax import json_values
-from trueup.collectors.cluster.dump_text import BrokenDump
-from trueup.yaml_text import ListItem
+from trueup.collectors.cluster.dump.files import BrokenDump
+from trueup.collectors.cluster.dump.syntax import json_values
+from trueup.parsers.yaml_text import ListItem
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),

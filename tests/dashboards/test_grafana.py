@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.lab.prometheus import DAY, History, Prometheus
 from tests.support import write
-from trueup.measures.grafana.variables import resolve
-from trueup.measures.promql.selectors import selectors_in
+from trueup.measures.dashboards.variables import resolve
+from trueup.parsers.selectors import selectors_in
 
 LOKI = {"type": "loki", "uid": "a1"}
 

@@ -18,10 +18,10 @@ from tests.lab.cluster import kubeconfig_of
 from tests.lab.objects import deployment
 from tests.lab.stand_in import listening
 from tests.support import write
-from trueup.collectors import worker
-from trueup.collectors.lifetime import run_program
+from trueup.collectors.runtime import worker
 from trueup.config.model import Config
 from trueup.config.selection import SourceFlags, select_sources
+from trueup.programs import run_program
 from trueup.tables.sources import Coverage
 
 OVERDUE = "not finished within its deadline of"
@@ -56,7 +56,7 @@ def two_dumps_and(trueup, tmp_path, monkeypatch, trouble, deadline):
         if spec.env == "bad":
             trouble()
 
-    monkeypatch.setattr("trueup.collectors.cluster.dump.collect_dump", read)
+    monkeypatch.setattr("trueup.collectors.cluster.dump.collect.collect_dump", read)
     envs = f'[env]\na.dump = "a"\nb.dump = "b"\nbad = {{ dump = "c", deadline = "{deadline}" }}'
     write(tmp_path, {"trueup.toml": f"repos = []\n{envs}"})
     before = psutil.Process().children()
@@ -106,7 +106,7 @@ def test_a_repository_that_is_late_in_its_second_turn_keeps_nothing(trueup, tmp_
         "trueup.collectors.repo.collect.collect_repo",
         lambda _spec, out: out.add(Coverage(env="prod", kind="Pod", namespace=None, items=1)),
     )
-    monkeypatch.setattr("trueup.collectors.gitops.collect.collect_revisions", lambda *_: time.sleep(99))
+    monkeypatch.setattr("trueup.collectors.repo.argo.applied.collect_revisions", lambda *_: time.sleep(99))
     run = trueup("collect", write(tmp_path / "shop", {"a.txt": "a"}), "--deadline", 0.5)
     assert f"repo:shop: {OVERDUE}" in run.stderr or "repo:shop, code:shop" in run.stderr
     assert trueup.sql("FROM coverage") == []

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import write
-from trueup.collectors.kubernetes.values import command_line, guarded, quantity
+from trueup.collectors.cluster.rows.values import command_line, guarded, quantity
 
 BORN = "2026-01-01T00:00:00Z"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.checks.tiny import deployment, platform
 from tests.faults.sources import unreadable
-from tests.spine.tiny import deployment, platform
 from tests.support import git, write
 
 SCAN = ("scan", "repo", "--check", "team/replicas")

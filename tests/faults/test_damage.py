@@ -5,7 +5,7 @@ import shutil
 import duckdb
 import pytest
 
-from tests.spine.tiny import platform
+from tests.checks.tiny import platform
 from tests.support import Trueup
 from trueup.errors import StoreError
 from trueup.store.folder import Snapshot, Store

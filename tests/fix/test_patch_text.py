@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import git
-from trueup.reports.patch_text import Edit, Refused, difference, edited
+from trueup.fix.text import Edit, NoSafePatch, difference, edited
 
 READING = "measured 2026-06-22: 41s slowest boot"
 OLD = "measured 2026-05-14: 900s slowest boot"
@@ -86,5 +86,5 @@ def test_an_outdated_reading_is_replaced_and_the_rest_is_kept(text):
     ],
 )
 def test_what_cannot_be_edited_is_refused(text, reason):
-    with pytest.raises(Refused, match=reason):
+    with pytest.raises(NoSafePatch, match=reason):
         change(text, 1)

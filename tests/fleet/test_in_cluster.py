@@ -6,7 +6,7 @@ from pathlib import Path
 from kubernetes.config import incluster_config
 
 from tests.lab.objects import deployment
-from trueup.collectors import own_cluster
+from trueup.collectors.runtime import own_cluster
 
 
 def test_two_clusters_with_no_context_stay_two_sources(trueup, cluster, monkeypatch):

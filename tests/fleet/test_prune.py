@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from tests.fleet.stores import day, files, pod, take, workload
 from trueup.config.model import Config
-from trueup.derive.registry import builders
 from trueup.fleet.attempts import rows_about
 from trueup.fleet.retention import Retention, expendable
+from trueup.measures.registry import builders
 from trueup.store.database import Database
 from trueup.store.folder import Store
 from trueup.store.snapshot_file import write_snapshot

@@ -10,36 +10,34 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trueup.collectors.code.tuning.values import amount_of
+from trueup.collectors.cluster.rows.objects import timestamp
+from trueup.collectors.cluster.rows.probe_targets import probe_target
+from trueup.collectors.cluster.rows.values import command_line, quantity
+from trueup.collectors.code.constants.values import amount_of
 from trueup.collectors.constants.comments import justification
-from trueup.collectors.constants.units import parse_quantity
-from trueup.collectors.hcl import HclError
-from trueup.collectors.kubernetes.objects import timestamp
-from trueup.collectors.kubernetes.values import command_line, quantity
-from trueup.collectors.probe_targets import probe_target
-from trueup.collectors.repo.argo_comments import ManualClaims
-from trueup.collectors.repo.argo_templates import fill
+from trueup.collectors.constants.properties import properties_sites
+from trueup.collectors.constants.terraform import terraform_sites
+from trueup.collectors.repo.argo.comments import ManualClaims
+from trueup.collectors.repo.argo.templates import fill
 from trueup.collectors.repo.checkout import Unreadable
-from trueup.collectors.repo.constants.documents import YamlSites
-from trueup.collectors.repo.constants.properties import properties_sites
-from trueup.collectors.repo.constants.terraform import terraform_sites
-from trueup.derive.ledger.amounts import parse_amount
-from trueup.derive.ledger.comments import read_comment
-from trueup.documents.markdown import read_markdown
-from trueup.documents.markers import find_blocks
-from trueup.documents.quantities import quantities_in
+from trueup.collectors.repo.yaml_constants import YamlSites
 from trueup.errors import TrueupError
-from trueup.measures.codeowners import parse_codeowners
-from trueup.measures.durations import prometheus_seconds
-from trueup.measures.grafana.variables import resolve
-from trueup.measures.promql.bounds import bounds_in
-from trueup.measures.promql.parsing import Unparseable
-from trueup.measures.promql.selectors import canonical
+from trueup.measures.alerts.bounds import bounds_in
+from trueup.measures.constants.amounts import parse_amount
+from trueup.measures.constants.comments import read_comment
+from trueup.measures.dashboards.variables import resolve
+from trueup.measures.runbooks.quantities import quantities_in
+from trueup.parsers.codeowners import parse_codeowners
+from trueup.parsers.hcl import HclError
+from trueup.parsers.markdown import read_markdown
+from trueup.parsers.markers import find_blocks
+from trueup.parsers.promql import Unparseable
+from trueup.parsers.selectors import canonical
+from trueup.parsers.yaml_text import YamlError, load_documents
 from trueup.redact import redacted
 from trueup.reports.review.periods import parse_period
 from trueup.store.folder import parse_time
-from trueup.times import parse_duration
-from trueup.yaml_text import YamlError, load_documents
+from trueup.units import parse_duration, parse_quantity, prometheus_seconds
 
 CAMPAIGN = int(os.environ.get("TRUEUP_FUZZ_EXAMPLES", "0"))
 ANYWHERE = [

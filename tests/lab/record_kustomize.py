@@ -9,8 +9,8 @@ from pathlib import Path
 from tests.lab.programs import program
 from tests.support import write
 from trueup.collectors.repo.checkout import Checkout
-from trueup.collectors.repo.kustomizations import Kustomizations
-from trueup.collectors.repo.kustomize import build, fingerprint
+from trueup.collectors.repo.kustomize.kustomizations import Kustomizations
+from trueup.collectors.repo.kustomize.render import build, fingerprint
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.readers import READERS
 from trueup.demo import manifests

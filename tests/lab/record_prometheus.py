@@ -9,15 +9,15 @@ from pathlib import Path
 from tests.lab.kube_state import add_node, add_pod
 from tests.lab.prometheus import DAY, History, Prometheus
 from trueup.collectors.code.collect import collect_code
-from trueup.collectors.harvest import Harvest
-from trueup.collectors.prometheus.address import parse_address
 from trueup.collectors.prometheus.api import Api
 from trueup.collectors.prometheus.collect import read_server
 from trueup.collectors.prometheus.session import ApiSession
 from trueup.collectors.prometheus.window import Window
 from trueup.collectors.repo.collect import collect_repo
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.model import load_config
 from trueup.config.objectives import objective_requests
+from trueup.config.prometheus_address import parse_address
 from trueup.config.sources import RepoSpec
 from trueup.demo import alerts, manifests
 from trueup.demo.build import build_repository

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from trueup.collectors.harvest import ExpressionRequest, Harvest
 from trueup.collectors.prometheus.collect import collect_prometheus
+from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
 from trueup.config.sources import PrometheusSpec
-from trueup.measures.promql.alerts import judge_alerts
-from trueup.measures.promql.inventory import Inventory
+from trueup.measures.alerts.inventory import Inventory
+from trueup.measures.alerts.verdicts import judge_alerts
 from trueup.tables.rules import Rule
 
 

@@ -19,8 +19,8 @@ from tests.support import write
 from trueup.config.prometheus import PrometheusSettings
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
-from trueup.measures.promql.scope import scoped
-from trueup.measures.promql.selectors import Matcher, selectors_in
+from trueup.measures.alerts.scope import scoped
+from trueup.parsers.selectors import Matcher, selectors_in
 
 SERVICE = "svc/monitoring/prometheus:9090"
 PROXY = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy"

@@ -6,8 +6,8 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from trueup.collectors.harvest import Harvest
 from trueup.collectors.repo.collect import collect_repo
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import RepoSpec
 from trueup.tables.spool import Spool
 

@@ -5,10 +5,10 @@ import pytest
 
 from tests.repo.harvesting import Collected, deployment
 from tests.support import write
-from trueup.collectors.kubernetes.objects import GENERATED
+from trueup.collectors.cluster.rows.objects import GENERATED
 from trueup.collectors.repo.checkout import Checkout
-from trueup.collectors.repo.helm import render_chart
-from trueup.collectors.repo.helm_roots import helm_roots
+from trueup.collectors.repo.helm.render import render_chart
+from trueup.collectors.repo.helm.roots import helm_roots
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.roots import Release
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.repo.harvesting import Collected, deployment
 from tests.support import slots, write
-from trueup.collectors.harvest import ExpressionRequest
 from trueup.collectors.repo.layout import Layout
+from trueup.collectors.runtime.harvest import ExpressionRequest
 
 RULES = """\
 groups:

@@ -7,7 +7,7 @@ import streamlit as st
 from trueup.app import widgets
 from trueup.app.text import label, literal, prose
 from trueup.app.view import View
-from trueup.checks.health import needed_sources
+from trueup.checks.source_states import needed_sources
 from trueup.errors import TrueupError
 from trueup.reports.explanation import waiver_for
 from trueup.reports.patch import FIXABLE, patch_for

@@ -7,12 +7,12 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Protocol, cast
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from trueup.app import pages
 from trueup.app.view import View
 
 HOME = "overview"
@@ -27,8 +27,8 @@ class Page(Protocol):
 
 @cache
 def page_modules() -> dict[str, Page]:
-    names = [module.name for module in pkgutil.iter_modules(pages.__path__)]
-    found = {name: cast(Page, importlib.import_module(f"{pages.__name__}.{name}")) for name in names}
+    names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).with_name("pages"))])]
+    found = {name: cast(Page, importlib.import_module(f"trueup.app.pages.{name}")) for name in names}
     return dict(sorted(found.items(), key=lambda entry: entry[1].ORDER))
 
 

@@ -7,7 +7,7 @@ from typing import IO
 
 from trueup.api import Analysis
 from trueup.collect import collect
-from trueup.collectors.cluster.dump_text import DUMP_AGAIN
+from trueup.collectors.cluster.dump.files import DUMP_AGAIN
 from trueup.config.model import Config
 from trueup.config.sources import DumpSpec
 from trueup.disk import sync

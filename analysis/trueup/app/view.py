@@ -11,10 +11,10 @@ import streamlit as st
 
 from trueup.api import Analysis
 from trueup.checks.catalogue import Check
-from trueup.checks.health import SourceState, source_states
 from trueup.checks.judgement import Judgement
+from trueup.checks.source_states import SourceState, source_states
 from trueup.config.model import Config
-from trueup.reports.evidence import Evidence
+from trueup.evidence.tables import Evidence
 from trueup.store.database import Record
 from trueup.store.folder import Snapshot, Store
 from trueup.tables.results import Result

@@ -7,7 +7,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from trueup.app.commands import command
 from trueup.app.text import literal, prose
 from trueup.app.upload import collect_upload
-from trueup.collectors.cluster.dump_text import DUMP_AGAIN
+from trueup.collectors.cluster.dump.files import DUMP_AGAIN
 from trueup.demo.build import build_demo
 from trueup.errors import TrueupError
 from trueup.store.folder import Store

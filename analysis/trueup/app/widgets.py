@@ -10,7 +10,7 @@ from trueup.app.commands import command
 from trueup.app.navigation import go, link
 from trueup.app.text import label, literal, plain
 from trueup.app.view import View
-from trueup.checks.health import HOW_TO_ADD, SourceState
+from trueup.checks.source_states import HOW_TO_ADD, SourceState
 from trueup.reports.sources import KIND_NAMES
 from trueup.tables.results import Result
 from trueup.times import time_and_age

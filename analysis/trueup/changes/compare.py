@@ -6,12 +6,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
 
-from trueup.changes.coverage import CoverageChange, Sight, continues, coverage_changes, place_of, unread_change
+from trueup.changes.coverage import (
+    CoverageChange,
+    Sight,
+    continues,
+    coverage_changes,
+    place_of,
+    unread_change,
+)
 from trueup.checks.faults import Fault
 from trueup.checks.gate import narrow
-from trueup.checks.health import SourceState, needed_sources
 from trueup.checks.judgement import SEVERITIES, Judgement
 from trueup.checks.run import CheckRun
+from trueup.checks.source_states import SourceState, needed_sources
 from trueup.tables.results import Result
 
 Status = Literal["no longer observable", "regressed", "new", "fixed", "removed", "waived", "persisting"]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from trueup.checks.health import SourceState
 from trueup.checks.judgement import Judgement
+from trueup.checks.source_states import SourceState
 from trueup.store.database import Database, Record
 
 What = Literal[

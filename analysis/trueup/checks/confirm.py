@@ -21,7 +21,7 @@ def adapt_commands(results: list[Result], db: Database) -> None:
 
 
 def _adapted(command: str, server: Record) -> str:
-    from trueup.measures.promql.scope import scoped
+    from trueup.measures.alerts.scope import scoped
 
     if not (server["scope"] or server["curl_options"] or server["kubectl"]):
         return command

@@ -13,11 +13,11 @@ from trueup.checks.query_file import read_text
 from trueup.checks.run import check_rows, fault_of
 from trueup.config.model import Config
 from trueup.config.section import Section, explain_invalid, suggestion
-from trueup.derive.registry import builders
 from trueup.errors import UsageError
+from trueup.measures.registry import builders
+from trueup.parsers.yaml_text import YamlError, load_documents
 from trueup.store.database import Database, relation_names
 from trueup.times import utc
-from trueup.yaml_text import YamlError, load_documents
 
 
 class Control(Section):

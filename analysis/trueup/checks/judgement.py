@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import get_args
 
 from trueup.checks.catalogue import Check
-from trueup.checks.health import SourceState, source_states
 from trueup.checks.kept_runs import run_checks
 from trueup.checks.owners import assign_owners, subfolders
 from trueup.checks.run import CheckRun
+from trueup.checks.source_states import SourceState, source_states
 from trueup.checks.waivers import WaiverState, apply_waivers
 from trueup.config.section import suggestion
 from trueup.errors import UsageError

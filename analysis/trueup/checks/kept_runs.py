@@ -5,8 +5,8 @@ from operator import attrgetter
 from typing import Any
 
 from trueup.checks.catalogue import Check
-from trueup.checks.health import SourceState
 from trueup.checks.run import CheckRun, run_check
+from trueup.checks.source_states import SourceState
 from trueup.store.cache import key_of
 from trueup.store.database import Database
 from trueup.tables.results import Result

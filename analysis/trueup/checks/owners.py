@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from trueup.measures.codeowners import CodeOwners, PathPattern
+from trueup.parsers.codeowners import CodeOwners, PathPattern
 from trueup.store.database import Database, Record
 from trueup.tables.owners import CodeOwner
 from trueup.tables.results import Result

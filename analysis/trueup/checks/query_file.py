@@ -9,7 +9,9 @@ from typing import Annotated, Any, Generic, TypeVar, get_args
 from pydantic import AfterValidator, ValidationError
 
 from trueup.config.section import OneOrMore, Section, explain_invalid, suggestion
+from trueup.decoding import text_with_lf
 from trueup.errors import UsageError
+from trueup.parsers.yaml_text import YamlError, load_documents
 from trueup.resources import resource
 from trueup.store.database import Database, relation_names
 from trueup.store.sandbox import Answer, ask
@@ -18,7 +20,6 @@ from trueup.store.views import views
 from trueup.tables import TABLES
 from trueup.tables.schema import SourceKind
 from trueup.tables.sources import ANY_SOURCE
-from trueup.yaml_text import YamlError, load_documents
 
 MAX_BYTES = 2**20
 _HEADER = re.compile(r"\s*/\*(.*?)\*/(.*)", re.DOTALL)
@@ -100,7 +101,7 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is over 1 MiB", "Make it smaller.")
-        return path.read_text(encoding="utf-8-sig")
+        return text_with_lf(path.read_bytes(), "strict")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}", "Check its path and permissions.") from None
     except UnicodeDecodeError:

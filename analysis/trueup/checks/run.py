@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from trueup.checks.catalogue import Check, CheckHeader
 from trueup.checks.confirm import adapt_commands
-from trueup.checks.health import SourceState, missing_sources, needed_sources, rests_on
+from trueup.checks.source_states import SourceState, missing_sources, needed_sources, rests_on
 from trueup.checks.templates import as_text, fill
 from trueup.errors import StoreError, UsageError, unexpected
 from trueup.redact.text import redacted_throughout

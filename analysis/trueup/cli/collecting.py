@@ -13,7 +13,7 @@ from trueup.cli.options import DEFAULT_STORE
 from trueup.cli.progress import progress
 from trueup.cli.stopping import unwinding_on_termination
 from trueup.collect import collect
-from trueup.collectors.identity import identified
+from trueup.collectors.git.identity import identified
 from trueup.config.model import Config
 from trueup.config.selection import SourceFlags, select_sources
 from trueup.config.sources import DumpSpec, RepoSpec, SourceSpec

@@ -20,7 +20,7 @@ def list_tables(
 ) -> None:
     """List the evidence tables."""
     from trueup.api import config_for
-    from trueup.reports.evidence import evidence_tables
+    from trueup.evidence.tables import evidence_tables
     from trueup.reports.tabular import FORMATS
     from trueup.store.folder import Store
     from trueup.store.sandbox import Answer
@@ -52,7 +52,7 @@ def show(
 ) -> None:
     """Print an evidence table. As CSV, JSON or a plain table, its provenance goes to standard error."""
     from trueup.api import open_store
-    from trueup.reports.evidence import measure
+    from trueup.evidence.tables import measure
     from trueup.reports.screen import Screen
     from trueup.reports.tabular import FORMATS, as_html
 
@@ -86,7 +86,7 @@ def fill(
 ) -> None:
     """Write each empty evidence block. Everything else in a file stays as it is."""
     from trueup.api import open_store
-    from trueup.reports.block_report import show_draft
+    from trueup.evidence.report import show_draft
     from trueup.reports.screen import Screen
 
     if refresh and addendum:
@@ -112,8 +112,8 @@ def verify(
     from dataclasses import asdict
 
     from trueup.api import open_store
-    from trueup.reports.block_report import show_verdicts
-    from trueup.reports.block_verify import exit_status
+    from trueup.evidence.report import show_verdicts
+    from trueup.evidence.verify import exit_status
     from trueup.reports.screen import Screen
     from trueup.reports.tabular import as_json
 

@@ -160,7 +160,7 @@ def _report(verb: str, outcomes: Iterable["Outcome"]) -> None:
 
 
 def _age(flag: str, text: str) -> timedelta:
-    from trueup.times import parse_duration
+    from trueup.units import parse_duration
 
     try:
         return parse_duration(text)
@@ -171,7 +171,8 @@ def _age(flag: str, text: str) -> timedelta:
 def _start(text: str) -> datetime:
     """A bare date means the start of that day here, so that the day is included."""
     from trueup.store.folder import parse_time
-    from trueup.times import clock, parse_duration
+    from trueup.times import clock
+    from trueup.units import parse_duration
 
     try:
         return clock() - parse_duration(text)

@@ -21,7 +21,7 @@ def sql(
 ) -> None:
     """Run read-only SQL over the store. `SHOW TABLES` lists what there is."""
     from trueup.api import open_store
-    from trueup.checks.health import source_states
+    from trueup.checks.source_states import source_states
     from trueup.reports.screen import Screen, status
     from trueup.reports.tabular import FORMATS
     from trueup.store.sandbox import ask

@@ -14,7 +14,7 @@ from trueup.config.constants import ConstantSettings
 from trueup.config.section import suggestion
 from trueup.config.sources import MeasurementRequest
 from trueup.resources import resource
-from trueup.times import parse_duration
+from trueup.units import parse_duration
 
 _LABEL = r"[a-zA-Z_][a-zA-Z0-9_]*"
 _DURATION = (r"(?:[1-9][0-9]{0,5}[smhdw])", "a duration such as 7d")

@@ -24,6 +24,7 @@ from trueup.config.sources import DEFAULT_DEADLINE_S
 from trueup.config.sync import SyncPolicy
 from trueup.config.teams import TeamSettings
 from trueup.config.waivers import Waiver
+from trueup.decoding import text_with_lf
 from trueup.errors import UsageError
 
 DEFAULT_FILE = Path("trueup.toml")
@@ -94,7 +95,7 @@ def load_config(path: Path | None = None) -> Config:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is over 1 MiB", "Give --config a trueup.toml.")
-        if _LONG_KEY.search(text := path.read_text(encoding="utf-8-sig")):
+        if _LONG_KEY.search(text := text_with_lf(path.read_bytes(), "strict")):
             raise UsageError(f"{path} has a key nested over {MAX_KEY_PARTS} levels deep", "Shorten it.")
         settings = tomllib.loads(text)
         config = Config.model_validate(settings, context={"folder": path.parent})

@@ -16,7 +16,7 @@ from pydantic import (
 )
 from pydantic import model_validator as validator
 
-from trueup.times import parse_duration
+from trueup.units import parse_duration
 
 
 def suggestion(word: str, known: list[str]) -> str:

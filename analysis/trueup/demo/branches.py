@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
-from trueup.collectors.git import head
+from trueup.collectors.git.commands import head
 from trueup.demo.description import Platform
 from trueup.demo.gitops import repo_url
 

@@ -6,7 +6,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from trueup.collectors.kubernetes.objects import KubeObject
+from trueup.collectors.cluster.rows.objects import KubeObject
 from trueup.demo import gitops, manifests
 from trueup.demo.description import Platform
 

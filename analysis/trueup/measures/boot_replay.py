@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from trueup.measures.boots import earliest_kill_s, latest_kill_s
+from trueup.measures.startup.readings import earliest_kill_s, latest_kill_s
 
 
 @dataclass(frozen=True)

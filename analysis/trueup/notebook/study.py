@@ -14,12 +14,12 @@ from IPython.display import display
 
 from trueup.api import open_store
 from trueup.checks.findings import findings
-from trueup.checks.health import source_states
 from trueup.checks.judgement import require_environments
+from trueup.checks.source_states import source_states
 from trueup.errors import SourceError
+from trueup.evidence.tables import Evidence, evidence_table
 from trueup.notebook import wording
 from trueup.notebook.demo_store import cached_demo
-from trueup.reports.evidence import Evidence, evidence_table
 from trueup.reports.sources import describe
 from trueup.reports.text import markdown
 from trueup.store.folder import Store

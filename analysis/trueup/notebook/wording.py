@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from trueup.checks.findings import Finding, findings
-from trueup.checks.health import HOW_TO_ADD, SourceState
 from trueup.checks.judgement import Judgement
+from trueup.checks.source_states import HOW_TO_ADD, SourceState
 from trueup.reports.review.model import Tally
 from trueup.reports.sources import KIND_NAMES
 from trueup.reports.tabular import as_markdown

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from urllib.parse import quote
 
-from trueup.collectors.cluster.api import ClusterApi, Refused
+from trueup.collectors.cluster.api import ClusterApi, RequestRefused
 from trueup.collectors.cluster.live import RESOURCES, Resource
 from trueup.config.sources import ClusterSpec
 from trueup.onboarding.trial import Trial
@@ -60,7 +60,7 @@ def _try_listing(api: ClusterApi, resource: Resource, asked: str | None, source:
         what=what,
         status="missing" if status == 403 else "failed",
         required=resource.required,
-        detail=f"{Refused(status)}. Confirm: {confirm}",
+        detail=f"{RequestRefused(status)}. Confirm: {confirm}",
         grant=f"{rule} in {role}" if status == 403 else None,
         costs=("cluster",) if resource.required else _COSTS.get(resource.kind, ()),
     )
@@ -69,6 +69,6 @@ def _try_listing(api: ClusterApi, resource: Resource, asked: str | None, source:
 def _status(api: ClusterApi, target: str, kind: str) -> int:
     try:
         api.get(target, kind)
-    except Refused as refusal:
+    except RequestRefused as refusal:
         return refusal.status
     return 200

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from trueup.measures.environment_names import is_stage, words
+from trueup.measures.environments.names import is_stage, words
 
 _EKS = re.compile(r"arn:aws[a-z-]*:eks:(?P<region>[a-z0-9-]+):(?P<account>\d{12}):cluster/(?P<name>.+)")
 # Words that may stand beside an environment's name without making it another team's cluster.

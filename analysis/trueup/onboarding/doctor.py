@@ -11,11 +11,11 @@ from functools import partial
 from trueup.api import open_store
 from trueup.checks.catalogue import Check
 from trueup.collect import collect
-from trueup.collectors.git import git
-from trueup.collectors.own_cluster import own_cluster_name
-from trueup.collectors.prometheus.address import safe_to_show
+from trueup.collectors.git.commands import git
 from trueup.collectors.repo.checkout import Checkout
+from trueup.collectors.runtime.own_cluster import own_cluster_name
 from trueup.config.model import Config
+from trueup.config.prometheus_address import safe_to_show
 from trueup.config.sources import ClusterSpec, PrometheusSpec, RepoSpec, SourceSpec
 from trueup.config.waivers import COVERAGE, Waiver
 from trueup.errors import SourceError, StoreError, unexpected

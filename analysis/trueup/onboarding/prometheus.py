@@ -10,8 +10,8 @@ from trueup.collectors.prometheus.failures import NotServed, Unanswered
 from trueup.collectors.prometheus.measurements import asked_in, finite_vector
 from trueup.collectors.prometheus.rules import loaded_rules
 from trueup.config.sources import PrometheusSpec
-from trueup.measures.promql.parsing import Unparseable
 from trueup.onboarding.trial import Trial, harvest_of
+from trueup.parsers.promql import Unparseable
 
 _PROXY_RULE = '{"apiGroups": [""], "resources": ["services/proxy"], "verbs": ["get"]} in a Role'
 

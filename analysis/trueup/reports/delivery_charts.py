@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from trueup.checks.health import SourceState
+from trueup.checks.source_states import SourceState
 from trueup.reports.signal_charts import is_stale
 from trueup.store.database import Record
 

@@ -4,9 +4,9 @@ import json
 from datetime import date, timedelta
 
 from trueup.checks.catalogue import Check
-from trueup.checks.health import needed_sources
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
+from trueup.checks.source_states import needed_sources
 from trueup.reports.screen import Screen, status
 from trueup.reports.sources import describe
 from trueup.reports.terminal import show_result, tally

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from trueup.checks.health import SourceState
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
+from trueup.checks.source_states import SourceState
 from trueup.tables.spool import fields
 
 

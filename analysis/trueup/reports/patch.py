@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from trueup.checks.health import source_states
-from trueup.collectors.git import git
+from trueup.checks.source_states import source_states
+from trueup.collectors.git.commands import git
 from trueup.errors import UsageError
-from trueup.reports.patch_sizing import DEFAULTS, Boots, DeclaredProbe, Edits, Place, Sizing
-from trueup.reports.patch_text import Refused, difference, edited, safe_context
+from trueup.fix.sizing import DEFAULTS, Boots, DeclaredProbe, Edits, Place, Sizing
+from trueup.fix.text import NoSafePatch, difference, edited, safe_context
 from trueup.store.database import Database, Record
 from trueup.tables.results import Result
 
@@ -65,7 +65,7 @@ def patch_for(db: Database, results: Iterable[Result], checkouts: Mapping[str, P
             planned = _plan(result, startup.get((result.env, result.subject)), sizing, edits)
             files.check(planned)
             edits |= planned
-        except Refused as reason:
+        except NoSafePatch as reason:
             patch.refusals.setdefault(str(reason), []).append(result)
     files.write_into(patch, edits)
     return patch
@@ -73,9 +73,9 @@ def patch_for(db: Database, results: Iterable[Result], checkouts: Mapping[str, P
 
 def _plan(result: Result, probe: DeclaredProbe | None, sizing: Sizing, edits: Edits) -> Edits:
     if result.check_id not in FIXABLE:
-        raise Refused(f"only findings of {', '.join(FIXABLE)} have a patch")
+        raise NoSafePatch(f"only findings of {', '.join(FIXABLE)} have a patch")
     if probe is None:
-        raise Refused(
+        raise NoSafePatch(
             "no scanned repository declares a startup probe for it. Scan its manifests, see whether "
             "`workload_copies` passed its file over, or add one: "
             "a liveness or readiness probe also acts after the start, so it is not patched"
@@ -83,7 +83,7 @@ def _plan(result: Result, probe: DeclaredProbe | None, sizing: Sizing, edits: Ed
     if result.check_id != DELAYED:
         return sizing.resize(probe, edits, lower=result.check_id == OVERSIZED)
     if not probe.values["initialDelaySeconds"] or not (result.declared or "").startswith("startup"):
-        raise Refused("the delay is not the startup probe's, and may be a warm-up; change it by hand")
+        raise NoSafePatch("the delay is not the startup probe's, and may be a warm-up; change it by hand")
     return {} if probe.places.get("initialDelaySeconds") in edits else sizing.drop_delay(probe, edits)
 
 
@@ -151,12 +151,12 @@ class _Files:
     def check(self, edits: Edits) -> None:
         for place, edit in edits.items():
             if hidden := self._hidden_heir(place.source, place.path):
-                raise Refused(f"{hidden} was not read or rendered, and may inherit {place}; see `unread`")
+                raise NoSafePatch(f"{hidden} was not read or rendered, and may inherit {place}; see `unread`")
             if self._checked.get(place) != edit:
                 try:
                     edited(self._read(place.source, place.path), edit)
-                except Refused as reason:
-                    raise Refused(f"{place}: {reason}") from None
+                except NoSafePatch as reason:
+                    raise NoSafePatch(f"{place}: {reason}") from None
                 self._checked[place] = edit
 
     def write_into(self, patch: Patch, edits: Edits) -> None:
@@ -182,13 +182,15 @@ class _Files:
     def _read(self, source: str, path: str) -> str:
         file = self._folders[source] / path
         if not file.resolve().is_relative_to(self._top(source)):
-            raise Refused("the file lies outside the checkout")
+            raise NoSafePatch("the file lies outside the checkout")
         try:
             return file.read_bytes().decode()
         except OSError as error:
-            raise Refused(f"cannot open {file} ({error.strerror}); if it has moved, give --repo") from None
+            raise NoSafePatch(
+                f"cannot open {file} ({error.strerror}); if it has moved, give --repo"
+            ) from None
         except UnicodeDecodeError:
-            raise Refused("the file is not UTF-8, so git cannot patch it as text") from None
+            raise NoSafePatch("the file is not UTF-8, so git cannot patch it as text") from None
 
     def _top(self, source: str) -> Path:
         folder = self._folders[source]

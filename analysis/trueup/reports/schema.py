@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import cache
 
 from trueup.config.model import Config
-from trueup.derive.registry import builders
+from trueup.measures.registry import builders
 from trueup.store.database import Database, relation_names
 from trueup.store.sql import relations_named
 from trueup.store.views import views

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import polars as pl
 
-from trueup.checks.health import SourceState
+from trueup.checks.source_states import SourceState
 
 MAX_ROWS = 30
 MAX_COLUMNS = 24

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from trueup.decoding import text_with_lf
 from trueup.errors import SourceError
 from trueup.redact.lines import shown_line
 from trueup.reports.text import printable
@@ -27,7 +28,7 @@ def source_line(result: Result, sources: Iterable[Source]) -> str:
             raise SourceError("the file is not in the checkout on this machine")
         if file.stat().st_size > MAX_BYTES:
             raise SourceError(f"the file is larger than {MAX_BYTES:,} bytes")
-        lines = file.read_text(encoding="utf-8-sig").split("\n")
+        lines = text_with_lf(file.read_bytes(), "strict").split("\n")
     except (OSError, ValueError, RuntimeError):
         raise SourceError("the file cannot be read as UTF-8 text") from None
     if not 0 < result.line <= len(lines):

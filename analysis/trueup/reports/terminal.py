@@ -4,9 +4,9 @@ from collections import Counter
 from datetime import datetime
 
 from trueup.checks.findings import Finding, findings
-from trueup.checks.health import SourceState
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
+from trueup.checks.source_states import SourceState
 from trueup.reports.screen import Screen, status
 from trueup.store.database import Record
 from trueup.tables.results import Result

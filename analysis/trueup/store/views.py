@@ -20,7 +20,7 @@ class View:
 @functools.cache
 def views() -> dict[str, View]:
     found = {}
-    for path in sorted(resource("queries/views").glob("*.sql")):
+    for path in sorted(resource("queries/views").rglob("*.sql"), key=lambda path: path.name):
         sql = path.read_text(encoding="utf-8")
         comment = _LEADING_COMMENT.match(sql)
         doc = (comment["block"] or re.sub(r"(?m)^-- ?", "", comment["lines"])) if comment else ""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from trueup.tables.schema import Row, table
 
+WITHHELD = "trueup: (comment withheld, since it looks like a secret)"
 ConstantKind = Literal[
     "probe", "grace", "hpa", "alert_threshold", "alert_for", "timeout", "retry", "pool", "ttl", "interval",
     "breaker", "other",

@@ -10,11 +10,11 @@ from trueup.app.commands import command
 from trueup.app.text import label, literal, prose
 from trueup.app.view import View
 from trueup.app.widgets import choose, data_age, needs
-from trueup.checks.health import missing_sources
 from trueup.checks.query_file import QueryFile
+from trueup.checks.source_states import missing_sources
 from trueup.errors import TrueupError
-from trueup.reports.block_measure import Reading
-from trueup.reports.evidence import Evidence, EvidenceHeader, evidence_tables
+from trueup.evidence.measure import Measurement
+from trueup.evidence.tables import Evidence, EvidenceHeader, evidence_tables
 from trueup.wording import counted
 
 TITLE = "Evidence"
@@ -106,7 +106,7 @@ def _show_block(view: View, evidence: Evidence, env: str | None, params: dict[st
     )
 
 
-def _say_whether_it_holds(reading: Reading) -> None:
+def _say_whether_it_holds(reading: Measurement) -> None:
     if reading.holds is None:
         st.warning("The condition is NULL on this snapshot, so the block could not be verified.")
     elif not reading.holds:

@@ -7,11 +7,11 @@ from typing import get_args
 from trueup.collectors.aws.listings import Listed, connect, list_service
 from trueup.collectors.aws.ownership import ownership
 from trueup.collectors.aws.queues import read_queues
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.aws import AwsSettings
 from trueup.config.sources import AwsSpec
 from trueup.errors import SourceError
-from trueup.measures.aws import inventory
+from trueup.measures.environments.aws import inventory
 from trueup.tables.aws import AwsAccount, AwsResource, Service
 from trueup.tables.sources import Coverage, Unread
 

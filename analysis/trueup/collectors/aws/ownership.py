@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from trueup.collectors.aws.listings import Listed
 from trueup.config.aws import AwsSettings
 from trueup.config.sources import AwsSpec
-from trueup.measures.environment_names import is_stage, usual_spelling, words
+from trueup.measures.environments.names import is_stage, usual_spelling, words
 from trueup.tables.aws import Basis
 
 

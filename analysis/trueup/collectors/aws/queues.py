@@ -13,7 +13,7 @@ from trueup.collectors.aws.listings import Listed, Recording
 from trueup.collectors.aws.ownership import ownership
 from trueup.config.sources import AwsSpec
 from trueup.errors import SourceError
-from trueup.measures.dead_letters import is_dead_letter
+from trueup.measures.delivery.dead_letters import is_dead_letter
 from trueup.tables.schema import Row
 from trueup.tables.sources import Coverage, Unread
 from trueup.tables.streams import DeadLetters, RedrivePolicy

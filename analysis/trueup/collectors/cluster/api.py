@@ -15,7 +15,7 @@ import urllib3
 
 from trueup.collectors.cluster.credentials import static_user
 from trueup.collectors.cluster.kubeconfig import Kubeconfig, kubeconfig_files
-from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings
+from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
 from trueup.redact import redacted
@@ -35,7 +35,7 @@ _RETRIES = urllib3.Retry(
 )
 
 
-class Refused(Exception):
+class RequestRefused(Exception):
     """The server answered, with a status other than 200."""
 
     def __init__(self, status: int) -> None:
@@ -44,7 +44,7 @@ class Refused(Exception):
 
 
 class ClusterApi:
-    """Raises `Refused` for an answer that concerns one request, and `SourceError` when none can succeed."""
+    """Raises `RequestRefused` where one request fails, and `SourceError` when none can succeed."""
 
     def __init__(self, spec: ClusterSpec) -> None:
         self._spec = spec
@@ -169,7 +169,7 @@ class ClusterApi:
     def _finish(self, pending: Future[Any], target: str, kind: str) -> KubeObject:
         response = self._accepted(pending, target)
         if response.status != 200:
-            raise Refused(response.status)
+            raise RequestRefused(response.status)
         try:
             document: KubeObject = json.loads(response.data)
         except (ValueError, RecursionError):

@@ -10,9 +10,9 @@ import subprocess
 from typing import Any
 
 from trueup.collectors.cluster.kubeconfig import Context
-from trueup.collectors.kubernetes.objects import dig, mappings
-from trueup.collectors.lifetime import run_program
+from trueup.collectors.cluster.rows.objects import dig, mappings
 from trueup.errors import SourceError
+from trueup.programs import run_program
 from trueup.redact import redacted
 
 _PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"

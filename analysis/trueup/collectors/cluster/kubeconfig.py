@@ -10,10 +10,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from trueup.collectors.kubernetes.objects import dig, mappings
-from trueup.collectors.kubernetes.status import text
+from trueup.collectors.cluster.rows.objects import dig, mappings
+from trueup.collectors.cluster.rows.status import text
 from trueup.errors import SourceError
-from trueup.yaml_text import YamlError, load_documents
+from trueup.parsers.yaml_text import YamlError, load_documents
 
 MAX_BYTES = 32 * 2**20
 _PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")

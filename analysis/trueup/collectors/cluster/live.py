@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from trueup.collectors.cluster.api import ClusterApi, Refused
+from trueup.collectors.cluster.api import ClusterApi, RequestRefused
+from trueup.collectors.cluster.applications import list_applications
 from trueup.collectors.cluster.kubeconfig import Kubeconfig, kubeconfig_files
-from trueup.collectors.cluster.reader import ClusterReader
-from trueup.collectors.gitops.applications import list_applications
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.cluster.rows.reader import ClusterReader
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
 from trueup.tables.sources import Coverage, Unread
@@ -78,7 +78,7 @@ class _Collection:
         self._reader = ClusterReader(spec.env, out)
         # The namespace in which each resource was listed; None for all of them.
         self._listed: dict[Resource, str | None] = {}
-        self._refusals: dict[Resource, Refused] = {}
+        self._refusals: dict[Resource, RequestRefused] = {}
 
     def run(self) -> None:
         asked = self._spec.namespace
@@ -127,7 +127,7 @@ class _Collection:
         for namespace in scopes:
             try:
                 items = self._list(resource, namespace)
-            except Refused as refusal:
+            except RequestRefused as refusal:
                 if not (refusal.status == 404 and resource.custom):
                     self._refusals[resource] = refusal
                     if refusal.status == 403:
@@ -148,7 +148,7 @@ class _Collection:
                         self._reader.add(item | {"kind": resource.kind, "apiVersion": resource.api_version})
                     count += len(page)
                     self._out.progress(f"listing {resource.plural}: {count:,}")
-        except Refused as refusal:
+        except RequestRefused as refusal:
             # The pages expired. The token that comes with a 410 would go on in another state of the cluster.
             if refusal.status == 410 and attempts > 1:
                 return self._list(resource, namespace, attempts - 1)
@@ -159,7 +159,7 @@ class _Collection:
         """False where the user may not ask. A listing cannot tell: a missing namespace lists as empty."""
         try:
             self._api.get(f"/api/v1/namespaces/{quote(namespace, safe='')}", "Namespace")
-        except Refused as refusal:
+        except RequestRefused as refusal:
             if refusal.status != 404:
                 return False
             raise SourceError(

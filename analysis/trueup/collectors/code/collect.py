@@ -15,7 +15,7 @@ from trueup.collectors.code.services import Service
 from trueup.collectors.code.syntax import SourceFile
 from trueup.collectors.code.tree import WorkTree
 from trueup.collectors.constants.dating import date_constants
-from trueup.collectors.harvest import ExpressionRequest, Harvest
+from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
 from trueup.config.sources import RepoSpec
 from trueup.tables.code import CodeService, PublishSite
 from trueup.tables.constants import FoundConstant

@@ -2,7 +2,7 @@
 
 import re
 
-from trueup.measures.series_names import SUFFIXES_BY_TYPE
+from trueup.measures.alerts.series_names import SUFFIXES_BY_TYPE
 
 _UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds", "min": "minutes"}
 _UNITS |= {"h": "hours", "d": "days", "By": "bytes", "KiBy": "kibibytes", "MiBy": "mebibytes", "%": "percent"}

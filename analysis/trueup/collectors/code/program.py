@@ -15,16 +15,15 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
-from trueup.collectors.code import languages
 from trueup.collectors.code.front_end import FrontEnd
 from trueup.collectors.code.ir import Variable
 from trueup.collectors.code.selection import has_generated_name, is_machine_made, production_paths
 from trueup.collectors.code.services import Service, Services
 from trueup.collectors.code.syntax import SourceFile
 from trueup.collectors.code.tree import SourceTree
-from trueup.collectors.damage import damage
-from trueup.collectors.decoding import text_of, text_with_lf
+from trueup.collectors.git.damage import damage
 from trueup.config.code import CodeSettings
+from trueup.decoding import text_of, text_with_lf
 
 MAX_FILE_BYTES = 1_000_000
 # Languages that services are written in. One with no front end is reported rather than passed over.
@@ -57,7 +56,11 @@ class Program:
         self._declaring: dict[tuple[str, str], list[SourceFile]] = {}
         self._holding: dict[str, frozenset[SourceFile]] = {}
         self._shared: dict[Callable[[Program], Any], Any] = {}
-        fronts = [module.FRONT_END for module in modules_of(languages) if hasattr(module, "FRONT_END")]
+        fronts = [
+            module.FRONT_END
+            for module in modules_of(importlib.import_module(f"{__package__}.languages"))
+            if hasattr(module, "FRONT_END")
+        ]
         by_extension = {extension: front for front in fronts for extension in front.extensions}
         for path in self.paths:
             extension = posixpath.splitext(path)[1]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Protocol
 
-from trueup.collectors.files import list_files
+from trueup.collectors.git.files import list_files
 
 
 class SourceTree(Protocol):

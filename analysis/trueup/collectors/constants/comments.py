@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from trueup.redact.text import is_suspect, redacted
+from trueup.tables.constants import WITHHELD
 
-WITHHELD = "trueup: (comment withheld, since it looks like a secret)"
 _MAX_LINES_ABOVE = 10
 _MAX_LENGTH = 500
 _WHOLE_LINE = re.compile(r"\s*(?:#|//|/\*|\*|!)")

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from trueup.collectors.commit_files import Blobs
 from trueup.collectors.constants.versions import Version, file_versions
-from trueup.collectors.git import is_ignored, top_folder
+from trueup.collectors.git.commands import is_ignored, top_folder
+from trueup.collectors.git.commit_files import Blobs
 from trueup.tables.constants import Dating, FoundConstant
 
 MAX_VERSIONS = 200

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from trueup.collectors.constants.units import name_words, unit_in_name
 from trueup.redact.names import CREDENTIAL
 from trueup.tables.constants import ConstantKind
+from trueup.units import name_words, unit_in_name
 
 _TIME_WORD = re.compile(r"\b(?:timeout|ttl|interval|expir\w+|lifetime|lifespan|validity|retries)\b")
 _NEVER = re.compile(

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from trueup.collectors.constants.comments import justification
 from trueup.collectors.constants.names import classify, default_unit, looks_secret
-from trueup.collectors.constants.units import parse_quantity
 from trueup.tables.constants import ConstantKind, FoundConstant
+from trueup.units import parse_quantity
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

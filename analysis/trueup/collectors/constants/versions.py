@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from trueup.collectors.commits import is_shallow
-from trueup.collectors.git import commit_named, git
+from trueup.collectors.git.commands import commit_named, git
+from trueup.collectors.git.commits import is_shallow
 from trueup.tables.constants import Dating
 
 MAX_COMMITS = 5000

@@ -7,7 +7,7 @@ from psycopg import sql
 
 from trueup.collectors.postgres.server import Record, Server
 from trueup.config.postgres import OutboxMapping
-from trueup.measures.spelling import plain
+from trueup.measures.services.spelling import plain
 
 # Tables that relays keep beside an outbox.
 _COMPANION = re.compile(

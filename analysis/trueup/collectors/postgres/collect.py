@@ -2,7 +2,7 @@
 
 import json
 
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import PostgresSpec
 from trueup.tables.outbox_tables import OutboxTable
 from trueup.tables.sources import Unread

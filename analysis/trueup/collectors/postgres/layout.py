@@ -6,7 +6,7 @@ from trueup.collectors.postgres.catalogue import Column, Offsets
 from trueup.config.postgres import OutboxMapping
 from trueup.config.section import suggestion
 from trueup.errors import SourceError
-from trueup.measures.spelling import plain
+from trueup.measures.services.spelling import plain
 from trueup.tables.outbox_tables import Style
 
 _TIME = ("timestamptz", "timestamp", "int8", "int4", "numeric", "float8")

@@ -12,7 +12,7 @@ from prometheus_api_client import PrometheusConnect
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.listings import within_scope
 from trueup.collectors.prometheus.session import ApiSession
-from trueup.measures.promql.scope import computed_series, matchers_text, scoped
+from trueup.measures.alerts.scope import computed_series, matchers_text, scoped
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from trueup.collectors.prometheus.api import Answer, Series
-from trueup.collectors.prometheus.failures import Refused, Unanswered
+from trueup.collectors.prometheus.failures import QueryRefused, Unanswered
 
 K = TypeVar("K")
 Ask = Callable[[str], Answer[list[Series]]]
@@ -39,7 +39,7 @@ def _ask(ask: Ask, batch: list[tuple[K, str]]) -> Iterator[tuple[K, Result]]:
     try:
         answer = ask(_union(list(tagged)))
     except Unanswered as error:
-        if isinstance(error, Refused) and len(batch) > 1:
+        if isinstance(error, QueryRefused) and len(batch) > 1:
             # One bad selector fails the whole query, so halve until it stands alone.
             middle = len(batch) // 2
             yield from _ask(ask, batch[:middle])

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from trueup.collectors.harvest import ExpressionRequest, Harvest
 from trueup.collectors.prometheus.api import Answer, Api
 from trueup.collectors.prometheus.connect import connect
 from trueup.collectors.prometheus.error_series import read_error_series
@@ -20,11 +19,12 @@ from trueup.collectors.prometheus.recording import Replay
 from trueup.collectors.prometheus.rules import loaded_rules
 from trueup.collectors.prometheus.targets import read_targets
 from trueup.collectors.prometheus.window import LOOKBACK, Window, read_history
+from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
 from trueup.config.sources import MeasurementRequest, PrometheusSpec
 from trueup.errors import SourceError
-from trueup.measures.environment_names import usual_spelling
-from trueup.measures.promql.parsing import Unparseable
-from trueup.measures.promql.selectors import Selector, selectors_in
+from trueup.measures.environments.names import usual_spelling
+from trueup.parsers.promql import Unparseable
+from trueup.parsers.selectors import Selector, selectors_in
 from trueup.tables.rules import Rule
 from trueup.tables.sources import Coverage, Unread
 

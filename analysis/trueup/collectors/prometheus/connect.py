@@ -4,11 +4,11 @@ import shlex
 from typing import Any
 
 from trueup.collectors.cluster.api import ClusterApi
-from trueup.collectors.harvest import Harvest
-from trueup.collectors.prometheus.address import Address, parse_address
 from trueup.collectors.prometheus.failures import NotServed, Reply, Unanswered
 from trueup.collectors.prometheus.session import ApiSession, encoded
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.prometheus import SERVICE, PrometheusSettings, Secret
+from trueup.config.prometheus_address import Address, parse_address
 from trueup.config.sources import ClusterSpec, PrometheusSpec
 from trueup.tables.prometheus_access import PrometheusAccess
 

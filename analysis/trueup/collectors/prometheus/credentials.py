@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 from requests import PreparedRequest
 
-from trueup.collectors.prometheus.address import Address
 from trueup.config.prometheus import PrometheusSettings, Secret, SigV4
+from trueup.config.prometheus_address import Address
+from trueup.decoding import text_with_lf
 from trueup.errors import SourceError
 
 
@@ -56,7 +57,11 @@ class Credentials:
     def _read(self, secret: Secret, what: str) -> str:
         remedy = "Put the secret there, or name another place."
         try:
-            value = secret.file.read_text("utf-8-sig") if secret.file else os.getenv(secret.env or "", "")
+            value = (
+                text_with_lf(secret.file.read_bytes(), "strict")
+                if secret.file
+                else os.getenv(secret.env or "", "")
+            )
         except (OSError, ValueError) as error:
             why = getattr(error, "strerror", "it is not UTF-8")
             raise SourceError(f"Cannot read {what} from {secret.file}: {why}", remedy) from None

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from trueup.collectors.harvest import Harvest
 from trueup.collectors.prometheus.api import Api
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.measurements import asked_in, finite_vector
 from trueup.collectors.prometheus.window import Window
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import MeasurementRequest
-from trueup.measures.deploys import NO_DATA, STEP
-from trueup.measures.promql.parsing import Unparseable
+from trueup.measures.rollouts.errors import NO_DATA, STEP
+from trueup.parsers.promql import Unparseable
 from trueup.tables.deploys import ErrorSeries
 
 # Prometheus gives at most 11,000 points for one request.

@@ -13,11 +13,11 @@ class Unanswered(SourceError):
     """A request got no usable answer."""
 
 
-class Refused(Unanswered):
+class QueryRefused(Unanswered):
     """The server works, but not with this request. A smaller one may do."""
 
 
-class Invalid(Refused):
+class Invalid(QueryRefused):
     """The server does not take the query for PromQL."""
 
 
@@ -38,7 +38,7 @@ def failure(path: str, reply: Reply, error: str, scrub: Callable[[str], str]) ->
     """`error` is already safe to show, and `scrub` makes a redirect's target so."""
     said = f"HTTP {reply.status}: {error}" if error else f"HTTP {reply.status}"
     if reply.method == "POST" and reply.status in (403, 405, 413):
-        return Refused(f"a long query was refused ({said})", f"Allow POST on {path}.")
+        return QueryRefused(f"a long query was refused ({said})", f"Allow POST on {path}.")
     match reply.status:
         case 200 if not error:
             return Unanswered(
@@ -52,7 +52,7 @@ def failure(path: str, reply: Reply, error: str, scrub: Callable[[str], str]) ->
         case 400 if "parse error" in error:
             return Invalid(f"the query was rejected ({said})", "Check it with `promtool check rules`.")
         case 400 | 414 | 422:
-            return Refused(f"the request was refused ({said})", "Check the server's query limits.")
+            return QueryRefused(f"the request was refused ({said})", "Check the server's query limits.")
         case 401:
             return Unanswered(f"credentials are missing, wrong or expired ({said})", _SIGN_IN)
         case 403:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from trueup.collectors.harvest import Harvest
 from trueup.collectors.prometheus.api import Api, Series
-from trueup.collectors.prometheus.failures import Refused, Unanswered
+from trueup.collectors.prometheus.failures import QueryRefused, Unanswered
 from trueup.collectors.prometheus.window import Window
-from trueup.measures.promql.selectors import label_text
+from trueup.collectors.runtime.harvest import Harvest
+from trueup.parsers.selectors import label_text
 from trueup.redact import redacted
 from trueup.tables.rules import AlertFiring, Rule
 from trueup.tables.sources import Coverage, Unread
@@ -25,7 +25,7 @@ def read_firings(api: Api, window: Window, rules: list[Rule], out: Harvest) -> N
     try:
         try:
             firings = _firings(api, window, which | _WHERE, _FINE)
-        except Refused:
+        except QueryRefused:
             firings = _firings(api, window, which, _COARSE)
     except Unanswered as error:
         out.add(Unread(env=window.env, path="firings", reason=str(error)))

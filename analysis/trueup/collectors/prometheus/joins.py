@@ -8,9 +8,9 @@ from functools import partial
 from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.batches import TAG, ask_in_batches
 from trueup.collectors.prometheus.window import Window
-from trueup.measures.promql.joins import Join, joins_in
-from trueup.measures.promql.parsing import Unparseable
-from trueup.measures.promql.selectors import Matcher, Selector
+from trueup.measures.alerts.joins import Join, joins_in
+from trueup.parsers.promql import Unparseable
+from trueup.parsers.selectors import Matcher, Selector
 from trueup.redact import redacted
 from trueup.tables.alerts import JoinLookup
 from trueup.tables.metrics import SelectorLookup

@@ -8,8 +8,8 @@ from functools import partial
 from trueup.collectors.prometheus.api import Api
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.window import Window
-from trueup.measures.dead_letters import is_dead_letter
-from trueup.measures.promql.scope import matchers_text
+from trueup.measures.alerts.scope import matchers_text
+from trueup.measures.delivery.dead_letters import is_dead_letter
 from trueup.tables.schema import Row
 from trueup.tables.streams import Broker, DeadLetters, ExportedLag
 

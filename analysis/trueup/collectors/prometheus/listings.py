@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from trueup.measures.promql.parsing import Unparseable
-from trueup.measures.promql.scope import labelled_elsewhere, selects_elsewhere
-from trueup.measures.promql.selectors import selectors_in
+from trueup.measures.alerts.scope import labelled_elsewhere, selects_elsewhere
+from trueup.parsers.promql import Unparseable
+from trueup.parsers.selectors import selectors_in
 
 
 def within_scope(endpoint: str, data: Any, scope: Mapping[str, str]) -> Any:

@@ -10,9 +10,9 @@ from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.batches import ask_in_batches
 from trueup.collectors.prometheus.failures import Invalid, Unanswered
 from trueup.collectors.prometheus.window import Window
-from trueup.measures.promql.diagnosis import follow_ups
-from trueup.measures.promql.scope import selects_elsewhere
-from trueup.measures.promql.selectors import Selector, label_text
+from trueup.measures.alerts.diagnosis import follow_ups
+from trueup.measures.alerts.scope import selects_elsewhere
+from trueup.parsers.selectors import Selector, label_text
 from trueup.redact import redacted
 from trueup.tables.metrics import LabelValues, Outcome, SelectorLookup
 

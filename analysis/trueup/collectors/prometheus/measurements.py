@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
-from trueup.collectors.harvest import Harvest
 from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.window import Window
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import MeasurementRequest
-from trueup.measures.environment_names import usual_spelling
-from trueup.measures.promql.parsing import Unparseable, parse
-from trueup.tables.ledger import Measurement
+from trueup.measures.environments.names import usual_spelling
+from trueup.parsers.promql import Unparseable, parse
+from trueup.tables.justifications import Measurement
 from trueup.tables.objectives import HistogramBucket
 
 

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-from trueup.collectors.harvest import Harvest
 from trueup.collectors.prometheus.api import Api
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.lookups import Lookups
 from trueup.collectors.prometheus.window import Window
-from trueup.measures.promql.naming import family
-from trueup.measures.promql.parsing import literal_pattern, quote
-from trueup.measures.promql.selectors import Selector
-from trueup.measures.series_names import SUFFIXES_BY_TYPE
+from trueup.collectors.runtime.harvest import Harvest
+from trueup.measures.alerts.naming import family
+from trueup.measures.alerts.series_names import SUFFIXES_BY_TYPE
+from trueup.parsers.promql import literal_pattern, quote
+from trueup.parsers.selectors import Selector
 from trueup.tables.metrics import AnnouncedMetric, Metric, MetricJob
 from trueup.tables.sources import Unread
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from trueup.collectors.harvest import Harvest
-from trueup.collectors.kubernetes.owners import Owner, workload_of
+from trueup.collectors.cluster.rows.owners import Owner, workload_of
 from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.batches import Result, ask_in_batches
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.window import Window
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.tables.boots import PodStart
 from trueup.tables.sources import Coverage, Unread
 

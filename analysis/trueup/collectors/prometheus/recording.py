@@ -5,9 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from trueup.collectors.prometheus.address import Address
 from trueup.collectors.prometheus.failures import NotServed
 from trueup.collectors.prometheus.session import ApiSession
+from trueup.config.prometheus_address import Address
 from trueup.errors import SourceError
 
 _REMEDY = "Record it again with `python -m tests.lab.record_prometheus`."

@@ -10,10 +10,10 @@ from urllib.parse import quote, urlencode
 
 import requests
 
-from trueup.collectors.prometheus.address import Address
 from trueup.collectors.prometheus.credentials import Credentials
-from trueup.collectors.prometheus.failures import NotServed, Refused, Reply, Unanswered, failure
+from trueup.collectors.prometheus.failures import NotServed, QueryRefused, Reply, Unanswered, failure
 from trueup.config.prometheus import PrometheusSettings
+from trueup.config.prometheus_address import Address
 from trueup.errors import SourceError
 from trueup.redact import redacted
 
@@ -67,7 +67,7 @@ class ApiSession(requests.Session):
             raise outages[-1]
         try:
             document = self.fetch(path, params)
-        except (Refused, NotServed):
+        except (QueryRefused, NotServed):
             raise
         except Unanswered as outage:
             # A gateway may fail on the optional endpoints alone.
@@ -158,7 +158,7 @@ class ApiSession(requests.Session):
                 body += chunk
                 if len(body) > MAX_ANSWER_BYTES:
                     limit = f"the answer is larger than {MAX_ANSWER_BYTES // 2**20} MB"
-                    raise Refused(limit, "Give it a scope, such as cluster=prod.")
+                    raise QueryRefused(limit, "Give it a scope, such as cluster=prod.")
             location, retry_after = (response.headers.get(name, "") for name in ("Location", "Retry-After"))
             return Reply(method, response.status_code, location, retry_after, bytes(body))
 

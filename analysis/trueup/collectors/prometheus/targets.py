@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from trueup.collectors.harvest import Harvest
 from trueup.collectors.prometheus.api import Api, expected_shape
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.window import Window
-from trueup.measures.durations import prometheus_seconds
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.redact import redacted
 from trueup.tables.metrics import Target
 from trueup.tables.sources import Coverage, Unread
+from trueup.units import prometheus_seconds
 
 # The shortest distance between two scrapes, so that an outage does not read as a slow scrape.
 _INTERVALS = "min by(job)(min_over_time((timestamp(up)-timestamp(up offset 5s)>0)[10m:5s]))"

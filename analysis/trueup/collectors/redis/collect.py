@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import RedisSpec
 from trueup.tables.schema import Row
 from trueup.tables.sources import Coverage, Unread

@@ -15,11 +15,11 @@ from trueup.config.redis import RedisSettings
 from trueup.errors import SourceError
 
 
-class Refused(SourceError):
+class CommandRefused(SourceError):
     """One command was refused. The connection still works."""
 
 
-class _NoSuchCommand(Refused):
+class _NoSuchCommand(CommandRefused):
     pass
 
 
@@ -34,7 +34,7 @@ class Server:
         """The clock that made the entries' ids, where the user may read it."""
         try:
             seconds, microseconds = self.ask("TIME")
-        except Refused:
+        except CommandRefused:
             return None
         return datetime.fromtimestamp(int(seconds) + int(microseconds) / 1e6, UTC)
 
@@ -65,8 +65,10 @@ class Server:
             raise SourceError(f"cannot reach Redis ({type(error).__name__})", check) from None
 
 
-def _denial(command: str) -> Refused:
-    return Refused(f"{command} was denied", f"Grant the user +@read and +{command.lower()} on these keys.")
+def _denial(command: str) -> CommandRefused:
+    return CommandRefused(
+        f"{command} was denied", f"Grant the user +@read and +{command.lower()} on these keys."
+    )
 
 
 def _refusal(command: str, error: Exception) -> SourceError:
@@ -77,13 +79,13 @@ def _refusal(command: str, error: Exception) -> SourceError:
     if "unknown command" in str(error):
         return _NoSuchCommand(f"this Redis has no {command}", "It is too old, or the command was renamed.")
     if "no such key" in str(error):
-        return Refused("there is no such stream", "Check its name and the URL's database number.")
+        return CommandRefused("there is no such stream", "Check its name and the URL's database number.")
     if "WRONGTYPE" in str(error):
-        return Refused("the key is not a stream", "Correct `streams`.")
+        return CommandRefused("the key is not a stream", "Correct `streams`.")
     if isinstance(error, exceptions.AskError) or str(error).startswith("MOVED"):
-        return Refused("another node of the cluster holds it", "Add that node as a server of its own.")
+        return CommandRefused("another node of the cluster holds it", "Add that node as a server of its own.")
     remedy = "Streams need Redis 5. Before Redis 6, give their names in `streams`, without globs."
-    return Refused(f"Redis refused {command}", remedy)
+    return CommandRefused(f"Redis refused {command}", remedy)
 
 
 @contextmanager

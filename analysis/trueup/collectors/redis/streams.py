@@ -8,9 +8,15 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from trueup.collectors.redis.entries import describe, outline
-from trueup.collectors.redis.server import Refused, Server
+from trueup.collectors.redis.server import CommandRefused, Server
 from trueup.config.redis import RedisSettings
-from trueup.measures.dead_letters import is_dead_letter, is_id_field, is_reason_field, parked_from, snake_case
+from trueup.measures.delivery.dead_letters import (
+    is_dead_letter,
+    is_id_field,
+    is_reason_field,
+    parked_from,
+    snake_case,
+)
 from trueup.tables.schema import Row
 from trueup.tables.sources import Coverage, Unread
 from trueup.tables.streams import DeadLetters, Stream, StreamGroup
@@ -41,7 +47,7 @@ def read_streams(server: Server, env: str, settings: RedisSettings, now: datetim
             # A dead-letter stream appears with its first entry, and a scanned key may expire.
             if (key in named and not reader.is_parked(_text(key))) or server.ask("TYPE", key) != b"none":
                 rows += list(reader.stream(key))
-        except Refused as error:
+        except CommandRefused as error:
             yield Unread(env=env, path=f"{settings.name}/{_text(key)}", reason=str(error), gap=True)
     streams = [row for row in rows if isinstance(row, Stream)]
     _pair(streams, settings)
@@ -63,7 +69,7 @@ def _find(server: Server, settings: RedisSettings) -> tuple[list[bytes], str | N
     for _ in range(MAX_SCAN_STEPS if globs else 0):
         try:
             cursor, keys = server.ask("SCAN", cursor, "COUNT", KEYS_PER_STEP, "TYPE", "stream")
-        except Refused as error:
+        except CommandRefused as error:
             if not names:
                 raise
             gap = str(error)
@@ -84,7 +90,7 @@ def _find(server: Server, settings: RedisSettings) -> tuple[list[bytes], str | N
 def _named_after(server: Server, keys: set[bytes]) -> Iterator[bytes]:
     """Dead-letter streams that a narrow `streams` leaves out."""
     for candidate in (key + suffix.encode() for key in keys for suffix in _USUAL_SUFFIXES):
-        with suppress(Refused):
+        with suppress(CommandRefused):
             if server.ask("TYPE", candidate) == b"stream":
                 yield candidate
 

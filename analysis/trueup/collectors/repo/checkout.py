@@ -8,8 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from trueup.collectors.files import list_files
-from trueup.yaml_text import YamlError, load_documents
+from trueup.collectors.git.files import list_files
+from trueup.decoding import as_utf8
+from trueup.parsers.yaml_text import YamlError, load_documents
 
 MAX_FILE_BYTES = 32 * 2**20
 # The one thing that JSON may hold and YAML may not.
@@ -55,12 +56,7 @@ class Checkout:
         return data
 
     def names_wanted_kind(self, data: bytes) -> bool:
-        return bool(self._wanted.search(searchable(data)))
-
-
-def searchable(data: bytes) -> bytes:
-    """Return bytes in which ASCII words can be found, even if the file is UTF-16."""
-    return data.replace(b"\0", b"")
+        return bool(self._wanted.search(as_utf8(data)))
 
 
 def parse(data: bytes | str, path: str, *, is_json: bool = False, below_line: int = 0) -> list[Any]:

@@ -5,27 +5,27 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from trueup.collectors.codeowners import find_code_owners
-from trueup.collectors.files import absent_files, closed_folders
-from trueup.collectors.harvest import ExpressionRequest, Harvest
-from trueup.collectors.repo.argo import argo_followers
+from trueup.collectors.git.files import absent_files, closed_folders
+from trueup.collectors.repo.argo.follow import argo_followers
 from trueup.collectors.repo.checkout import Checkout
-from trueup.collectors.repo.constants.find import find_constants
+from trueup.collectors.repo.codeowners import find_code_owners
 from trueup.collectors.repo.copies import one_of_each_rule, one_of_each_workload
 from trueup.collectors.repo.dashboards import one_of_each_dashboard
-from trueup.collectors.repo.documents import read_documents
 from trueup.collectors.repo.evidence import find_evidence
-from trueup.collectors.repo.flux import Flux
-from trueup.collectors.repo.helm_roots import helm_roots
+from trueup.collectors.repo.find_constants import find_constants
+from trueup.collectors.repo.flux.follow import Flux
+from trueup.collectors.repo.helm.roots import helm_roots
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.mentions import find_mentions
-from trueup.collectors.repo.promises.find import find_promises
 from trueup.collectors.repo.readers import READERS
-from trueup.collectors.repo.redrive import find_redrive_policies
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Root
-from trueup.collectors.repo.statements import find_statements
-from trueup.collectors.repo.targets import Follower, Reading, read_all
+from trueup.collectors.repo.runbooks.documents import read_documents
+from trueup.collectors.repo.runbooks.promises import find_promises
+from trueup.collectors.repo.runbooks.statements import find_statements
+from trueup.collectors.repo.targets import Follower, RenderedRoot, read_all
+from trueup.collectors.repo.terraform.redrive import find_redrive_policies
+from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
 from trueup.config.sources import RepoSpec
 from trueup.tables.argo import ArgoApp
 from trueup.tables.dashboards import Dashboard, DashboardQuery
@@ -99,7 +99,7 @@ def _folder(root: Root) -> str:
     return posixpath.dirname(root.path) or "." if is_file else root.path
 
 
-def _write(readings: list[Reading], unread: list[Unread], spec: RepoSpec, out: Harvest) -> None:
+def _write(readings: list[RenderedRoot], unread: list[Unread], spec: RepoSpec, out: Harvest) -> None:
     rows = list(one_of_each_workload([candidate for reading in readings for candidate in reading.workloads]))
     rules: list[Rule] = []
     dashboards: list[Dashboard | DashboardQuery] = []
@@ -140,7 +140,7 @@ def _write(readings: list[Reading], unread: list[Unread], spec: RepoSpec, out: H
     out.summary = _summary(rows)
 
 
-def _environments(readings: list[Reading], repo: str) -> list[DeclaredEnvironment]:
+def _environments(readings: list[RenderedRoot], repo: str) -> list[DeclaredEnvironment]:
     found: dict[object, DeclaredEnvironment] = {}
     for reading in readings:
         root, folder = reading.root, _folder(reading.root)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from trueup.measures.drift import label
+from trueup.measures.drift.fields import label
 from trueup.tables.drift import WorkloadField
 from trueup.tables.environments import WorkloadCopy
 from trueup.tables.rules import Rule

@@ -6,13 +6,13 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from trueup.collectors.kubernetes.objects import KubeObject, dig
-from trueup.collectors.kubernetes.origin import FieldPath, Origin, Place
+from trueup.collectors.cluster.rows.objects import KubeObject, dig
+from trueup.collectors.cluster.rows.origin import FieldPath, Origin, Place
 from trueup.collectors.repo.checkout import MAX_FILE_BYTES, Unreadable, parse
 from trueup.collectors.repo.grafana import Query, Reader, dashboard_in, readers
 from trueup.collectors.repo.manifest_text import TEMPLATE_SUFFIXES, is_template
 from trueup.collectors.repo.placed import Placed
-from trueup.measures.grafana.variables import Resolution, resolve
+from trueup.measures.dashboards.variables import Resolution, resolve
 from trueup.tables.dashboards import Dashboard, DashboardQuery
 from trueup.tables.schema import Row
 from trueup.tables.sources import Unread

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from trueup.collectors.repo.checkout import Checkout, Unreadable
-from trueup.documents.kinds import is_left_out, kind_named
-from trueup.documents.markers import SUFFIXES, BlockError, decoded, encoded, find_blocks
+from trueup.measures.runbooks.kinds import is_left_out, kind_named
+from trueup.parsers.markers import SUFFIXES, BlockError, decoded, encoded, find_blocks
 from trueup.tables.evidence import EvidenceBlock
 from trueup.tables.sources import Unread
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trueup.collectors.kubernetes.objects import dig, mappings
-from trueup.collectors.kubernetes.origin import Place
+from trueup.collectors.cluster.rows.objects import dig, mappings
+from trueup.collectors.cluster.rows.origin import Place
 from trueup.collectors.repo.placed import Placed
-from trueup.measures.grafana.variables import VARIABLE, variable_query
+from trueup.measures.dashboards.variables import VARIABLE, variable_query
 from trueup.tables.dashboards import Language, Use
 
 _PROMETHEUS = re.compile(r"(?i)prom|thanos|mimir|cortex|victoria.?metrics(?!.?logs)")

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from trueup.measures.environment_names import is_stage, usual_spelling, words
+from trueup.measures.environments.names import is_stage, usual_spelling, words
 
 _HOLDS_ENVIRONMENTS = frozenset({"overlays", "overlay", "envs", "env", "environments", "clusters", "stages"})
 _SHARED = frozenset(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from trueup.collectors.damage import damage
+from trueup.collectors.git.damage import damage
 from trueup.collectors.repo.checkout import Unreadable, parse
 
 TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".template", ".tftpl", ".erb")

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from trueup.collectors.hcl import Block, HclError, read_hcl
-from trueup.collectors.repo.checkout import Checkout, Unreadable, searchable
+from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.layout import Layout
-from trueup.measures.environment_names import is_stage, usual_spelling, words
+from trueup.decoding import text_of
+from trueup.measures.environments.names import is_stage, usual_spelling, words
+from trueup.parsers.hcl import Block, HclError, read_hcl
 from trueup.tables.aws import EnvironmentMention, TerraformCluster
 from trueup.tables.sources import Unread
 
@@ -74,7 +75,7 @@ def _text(checkout: Checkout, path: str) -> str:
         data = checkout.read(path)
     except Unreadable:
         return ""
-    return searchable(data[:MAX_BYTES]).decode("utf-8-sig", errors="ignore")
+    return text_of(data[:MAX_BYTES])
 
 
 def _names_in(text: str, usual: set[str]) -> dict[str, int]:

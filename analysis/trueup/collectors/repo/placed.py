@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from trueup.collectors.kubernetes.objects import dig
-from trueup.collectors.kubernetes.origin import FieldPath, Place
-from trueup.yaml_text import LinedDict, LinedList
+from trueup.collectors.cluster.rows.objects import dig
+from trueup.collectors.cluster.rows.origin import FieldPath, Place
+from trueup.parsers.yaml_text import LinedDict, LinedList
 
 # The first of these that an item has tells it from the others in its list.
 _LIST_KEYS = ("mountPath", "containerPort", "port", "name", "ip", "topologyKey")

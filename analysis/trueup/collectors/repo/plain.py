@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from trueup.collectors.damage import placeholder_problem
-from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings, unwrap_lists
-from trueup.collectors.kubernetes.origin import FieldPath, Place
-from trueup.collectors.kubernetes.workloads import is_workload, template_path
-from trueup.collectors.repo.charts import chart_parts
-from trueup.collectors.repo.checkout import MAX_FILE_BYTES, TooLarge, Unreadable, parse, searchable
+from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, unwrap_lists
+from trueup.collectors.cluster.rows.origin import FieldPath, Place
+from trueup.collectors.cluster.rows.workloads import is_workload, template_path
+from trueup.collectors.git.damage import placeholder_problem
+from trueup.collectors.repo.checkout import MAX_FILE_BYTES, TooLarge, Unreadable, parse
 from trueup.collectors.repo.dashboards import DASHBOARD_FILE, looks_like_dashboard
-from trueup.collectors.repo.kustomizations import Kustomizations
+from trueup.collectors.repo.helm.charts import chart_parts
+from trueup.collectors.repo.kustomize.kustomizations import Kustomizations
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.manifest_text import TEMPLATE_SUFFIXES, readable_documents
 from trueup.collectors.repo.placed import placed_document
 from trueup.collectors.repo.roots import Declared, Root
+from trueup.decoding import as_utf8
 from trueup.redact.names import CREDENTIAL
 from trueup.tables.sources import Unread
 
@@ -50,7 +51,7 @@ class PlainFiles:
         render: Callable[[], Iterable[Declared]] | None
         try:
             data = self._checkout.read(path)
-            if _SOPS.encode() in searchable(data):
+            if _SOPS.encode() in as_utf8(data):
                 self.unread.append(Unread(path=path, reason="encrypted with SOPS, and never decrypted"))
             render = None if is_claimed else self._reader(path, data)
         except Unreadable as error:
@@ -65,7 +66,7 @@ class PlainFiles:
             self.roots.append(Root(path=path, env=env, renderer="plain", render=render))
 
     def _reader(self, path: str, data: bytes) -> Callable[[], Iterable[Declared]] | None:
-        text = searchable(data)
+        text = as_utf8(data)
         # Inside a JSON manifest a dashboard's quotes are escaped, so it does not look like one.
         if ".json" in path.lower() and looks_like_dashboard(text):
             return partial(self._dashboard, path)
@@ -89,7 +90,7 @@ class PlainFiles:
             for _ in range(_SEARCHED_BLOCKS):
                 if not (block := file.read(MAX_FILE_BYTES) + file.readline(1000)):
                     return False
-                if self._declares(text := searchable(block)) or looks_like_dashboard(text):
+                if self._declares(text := as_utf8(block)) or looks_like_dashboard(text):
                     return True
         return self._may_declare(path)
 

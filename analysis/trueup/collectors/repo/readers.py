@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 
-from trueup.collectors.kubernetes.objects import GENERATED, KubeObject, MalformedObject, dig, mappings
-from trueup.collectors.kubernetes.origin import Origin
-from trueup.collectors.kubernetes.workloads import WORKLOAD_KINDS, is_workload, template_path, workload_rows
+from trueup.collectors.cluster.rows.objects import GENERATED, KubeObject, MalformedObject, dig, mappings
+from trueup.collectors.cluster.rows.origin import Origin
+from trueup.collectors.cluster.rows.workloads import WORKLOAD_KINDS, is_workload, template_path, workload_rows
 from trueup.collectors.repo import dashboards
 from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.rules import config_map_rule_rows, prometheus_rule_rows, rule_file_rows

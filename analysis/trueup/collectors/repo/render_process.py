@@ -4,8 +4,8 @@ import re
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from trueup.collectors.lifetime import run_program
 from trueup.collectors.repo.checkout import Unreadable
+from trueup.programs import run_program
 
 TIMEOUT_S = 120
 MAX_MEMORY_MB = 2048

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from trueup.collectors.kubernetes.objects import dig
+from trueup.collectors.cluster.rows.objects import dig
 from trueup.collectors.repo.checkout import Checkout, Unreadable
-from trueup.collectors.repo.helm import render_chart
-from trueup.collectors.repo.kustomizations import Kustomizations
-from trueup.collectors.repo.kustomize import Kustomize
+from trueup.collectors.repo.helm.render import render_chart
+from trueup.collectors.repo.kustomize.kustomizations import Kustomizations
+from trueup.collectors.repo.kustomize.render import Kustomize
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.plain import PlainFiles
-from trueup.collectors.repo.roots import Declared, Release, Root
+from trueup.collectors.repo.roots import Declared, Release, Root, is_inside
 
 
 class Renderers:
@@ -97,10 +97,6 @@ class Renderers:
                 {*resources, *(one for one in included if self.layout.env_of(one) in (None, own))}
             ),
         )
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return folder == "." or path.startswith(f"{folder}/")
 
 
 def _all_that_renders(roots: list[Root]) -> Iterator[Declared]:

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from trueup.collectors.kubernetes.objects import KubeObject, dig
-from trueup.collectors.kubernetes.origin import FieldPath, Place
+from trueup.collectors.cluster.rows.objects import KubeObject, dig
+from trueup.collectors.cluster.rows.origin import FieldPath, Place
 from trueup.collectors.repo.placed import Placed
 from trueup.tables.workloads import Renderer
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return folder == "." or path.startswith(f"{folder}/")
 
 
 @dataclass(frozen=True)

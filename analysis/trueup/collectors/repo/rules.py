@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from trueup.collectors.kubernetes.objects import KubeObject, dig, mappings
-from trueup.collectors.kubernetes.origin import FieldPath, Origin, Place
+from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings
+from trueup.collectors.cluster.rows.origin import FieldPath, Origin, Place
 from trueup.collectors.repo.checkout import Unreadable, parse
 from trueup.collectors.repo.manifest_text import is_template
 from trueup.collectors.repo.placed import Placed
-from trueup.measures.durations import prometheus_seconds
 from trueup.tables.rules import AlertTest, Rule
 from trueup.tables.schema import Row
 from trueup.tables.sources import Unread
+from trueup.units import prometheus_seconds
 
 
 def rule_file_rows(obj: KubeObject, origin: Origin) -> Iterator[Row]:

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from trueup.collectors.harvest import Harvest
-from trueup.collectors.kubernetes.origin import Origin
+from trueup.collectors.cluster.rows.origin import Origin
 from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.copies import Candidate
 from trueup.collectors.repo.readers import read_object
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Declared, Root
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.tables.schema import Row
 from trueup.tables.workloads import Workload
 
@@ -26,7 +26,7 @@ _Key = tuple[str | None, str | None, str, frozenset[str], str]
 
 
 @dataclass
-class Reading:
+class RenderedRoot:
     """What one root gave."""
 
     root: Root
@@ -35,16 +35,16 @@ class Reading:
     # The file or folder, and why it hides what it may declare.
     failures: list[tuple[str, Unreadable]] = field(default_factory=list)
     pointers: list[Declared] = field(default_factory=list)
-    targets: list["Reading"] = field(default_factory=list)
+    targets: list["RenderedRoot"] = field(default_factory=list)
 
 
 def read_all(
     roots: list[Root], renderers: Renderers, followers: Mapping[str, Follower], repo: str, out: Harvest
-) -> list[Reading]:
+) -> list[RenderedRoot]:
     """Followers run between waves of rendering, on one thread."""
-    found = [Reading(root) for root in roots]
+    found = [RenderedRoot(root) for root in roots]
     wave, done = found, 0
-    targets: dict[_Key, Reading] = {}
+    targets: dict[_Key, RenderedRoot] = {}
     # One more than the cores, since a thread that waits for a renderer uses none.
     with ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, MAX_RENDERS_AT_ONCE)) as pool:
         for _ in range(MAX_POINTER_DEPTH):
@@ -56,7 +56,7 @@ def read_all(
                 for root, settings in _follow(reading, followers):
                     named = replace(root, env=renderers.layout.named(root.env))
                     key = named.target, named.env, named.path, named.inputs, settings
-                    reading.targets.append(targets.setdefault(key, Reading(named)))
+                    reading.targets.append(targets.setdefault(key, RenderedRoot(named)))
             wave = list(targets.values())[known:]
     for reading in wave:
         reason = f"not rendered: it is more than {MAX_POINTER_DEPTH} deployers deep"
@@ -64,7 +64,7 @@ def read_all(
     return _deployed(found)
 
 
-def _read(reading: Reading, repo: str, followers: Mapping[str, Follower]) -> None:
+def _read(reading: RenderedRoot, repo: str, followers: Mapping[str, Follower]) -> None:
     root = reading.root
     objects: list[Declared] = []
     try:
@@ -94,7 +94,7 @@ def _read(reading: Reading, repo: str, followers: Mapping[str, Follower]) -> Non
             reading.rows += rows
 
 
-def _follow(reading: Reading, followers: Mapping[str, Follower]) -> list[tuple[Root, str]]:
+def _follow(reading: RenderedRoot, followers: Mapping[str, Follower]) -> list[tuple[Root, str]]:
     """Each target with its pointer's settings, which the deployer above it may have patched."""
     roots = []
     for pointer in reading.pointers:
@@ -110,11 +110,11 @@ def _follow(reading: Reading, followers: Mapping[str, Follower]) -> list[tuple[R
     return roots
 
 
-def _deployed(found: list[Reading]) -> list[Reading]:
+def _deployed(found: list[RenderedRoot]) -> list[RenderedRoot]:
     """Leave out each root that a target replaces, and the targets that only such a root points to."""
     everything = _reached(found)
 
-    def is_start(reading: Reading) -> bool:
+    def is_start(reading: RenderedRoot) -> bool:
         # A cluster's folder often points to itself, which must not hide it.
         own = {id(one) for one in _reached([reading])}
         return not _is_replaced(reading, _used(one for one in everything if id(one) not in own))
@@ -124,8 +124,8 @@ def _deployed(found: list[Reading]) -> list[Reading]:
     return targets + [reading for reading in found if not _is_replaced(reading, used)]
 
 
-def _reached(starts: list[Reading]) -> list[Reading]:
-    reached: dict[int, Reading] = {}
+def _reached(starts: list[RenderedRoot]) -> list[RenderedRoot]:
+    reached: dict[int, RenderedRoot] = {}
     waiting = list(starts)
     for reading in waiting:
         for target in reading.targets:
@@ -135,9 +135,9 @@ def _reached(starts: list[Reading]) -> list[Reading]:
     return list(reached.values())
 
 
-def _used(targets: Iterable[Reading]) -> set[str]:
+def _used(targets: Iterable[RenderedRoot]) -> set[str]:
     return {path for one in targets if not one.root.repo for path in (one.root.path, *one.root.inputs)}
 
 
-def _is_replaced(reading: Reading, used: set[str]) -> bool:
+def _is_replaced(reading: RenderedRoot, used: set[str]) -> bool:
     return reading.root.path in used and reading.root.inputs <= used

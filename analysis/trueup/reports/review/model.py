@@ -7,7 +7,7 @@ from datetime import date, datetime
 from trueup.changes.compare import Status
 from trueup.changes.coverage import CoverageChange
 from trueup.checks.findings import Finding
-from trueup.checks.health import SourceState
+from trueup.checks.source_states import SourceState
 from trueup.checks.waivers import WaiverState
 from trueup.reports.review.periods import Period
 from trueup.tables.results import Result

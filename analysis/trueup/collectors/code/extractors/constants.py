@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from trueup.collectors.code.constants.forms import KNOWN_WORDS
+from trueup.collectors.code.constants.sites import WORD, sites_in
 from trueup.collectors.code.program import Program
 from trueup.collectors.code.syntax import SourceFile
-from trueup.collectors.code.tuning.forms import KNOWN_WORDS
-from trueup.collectors.code.tuning.sites import WORD, sites_in
 from trueup.collectors.constants.names import classify
 from trueup.collectors.constants.sites import constants_in
-from trueup.collectors.decoding import text_with_lf
+from trueup.decoding import text_with_lf
 from trueup.tables.constants import FoundConstant
 
 # Part of every name that is worth classifying, which costs far more.

@@ -10,8 +10,8 @@ from trueup.collectors.code.front_end import children, line_of, pick, pick_text
 from trueup.collectors.code.program import Program
 from trueup.collectors.code.resolve import Resolver
 from trueup.collectors.code.syntax import SourceFile
-from trueup.measures.dependency_names import is_local, known_kind, labelled
-from trueup.measures.spring_health import Answer
+from trueup.measures.readiness.dependency_names import is_local, known_kind, labelled
+from trueup.measures.readiness.spring_health import Answer
 from trueup.tables.readiness import HealthRoute
 
 _LIKELY = re.compile(r"health|ready|readiness|live|ping|status|probe|^/$", re.IGNORECASE)

@@ -9,11 +9,11 @@ from typing import Any
 
 from trueup.collectors.code.program import Program
 from trueup.collectors.code.services import Service
-from trueup.measures.dependency_names import known_kind
-from trueup.measures.spelling import plain
-from trueup.measures.spring_health import health_key
+from trueup.measures.readiness.dependency_names import known_kind
+from trueup.measures.readiness.spring_health import health_key
+from trueup.measures.services.spelling import plain
+from trueup.parsers.yaml_text import LinedDict, YamlError, load_documents
 from trueup.tables.readiness import SpringHealth
-from trueup.yaml_text import LinedDict, YamlError, load_documents
 
 _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts")
 _SETTINGS = re.compile(r"(?:^|/)(?:application|bootstrap)(?:-([\w-]+))?\.(?:ya?ml|properties)$")

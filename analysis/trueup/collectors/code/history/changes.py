@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 
-from trueup.collectors.code.history.reading import Reading, Site
+from trueup.collectors.code.history.reading import CommitSites, Site
 from trueup.tables.publish_history import Change, PublishChange
 
 _COMPARED_BYTES = 32 * 2**20
@@ -23,12 +23,12 @@ _LIKENESSES: tuple[Callable[[Site], tuple[str | None, ...]], ...] = (
 )
 
 
-def changes(repo: str, before: Reading, now: Reading) -> Iterator[PublishChange]:
+def changes(repo: str, before: CommitSites, now: CommitSites) -> Iterator[PublishChange]:
     for kind in ("direct", "unresolved"):
         old, new = ([site for site in side.sites if site.row.kind == kind] for side in (before, now))
         yield from _paired(old, new)
     # An unread file that is as it was hides nothing new.
-    sides: tuple[tuple[Reading, Change], ...] = ((before, "removed"), (now, "added"))
+    sides: tuple[tuple[CommitSites, Change], ...] = ((before, "removed"), (now, "added"))
     for side, change in sides:
         for path, service in side.unread.items():
             content = _content(side, path)
@@ -67,7 +67,7 @@ def _row(site: Site, change: Change, was: str | None = None) -> PublishChange:
     )
 
 
-def _content(side: Reading, path: str) -> bytes | None:
+def _content(side: CommitSites, path: str) -> bytes | None:
     try:
         data = side.tree.read(path, _COMPARED_BYTES)
     except OSError:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from trueup.collectors.code.collect import collect_code
 from trueup.collectors.code.history.changes import changes
-from trueup.collectors.code.history.reading import Reading, read_sites
+from trueup.collectors.code.history.reading import CommitSites, read_sites
 from trueup.collectors.code.tree import WorkTree
-from trueup.collectors.commit_files import CommitTree
-from trueup.collectors.commits import (
+from trueup.collectors.git.commit_files import CommitTree
+from trueup.collectors.git.commits import (
     FETCH_HISTORY,
     Commit,
     first_parents,
@@ -17,7 +17,7 @@ from trueup.collectors.commits import (
     merge_base,
     spread_over_time,
 )
-from trueup.collectors.harvest import Harvest
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import RepoSpec
 from trueup.errors import SourceError
 from trueup.tables.publish_history import PublishBaseline, PublishCount
@@ -64,7 +64,7 @@ def _sample(spec: RepoSpec, out: Harvest) -> None:
         raise SourceError(f"the clone is shallow, with nothing before {line[0].at:%Y-%m-%d}", FETCH_HISTORY)
 
 
-def _counts(repo: str, commit: Commit, reading: Reading) -> Iterator[PublishCount]:
+def _counts(repo: str, commit: Commit, reading: CommitSites) -> Iterator[PublishCount]:
     services: dict[str | None, Counter[str]] = defaultdict(Counter)
     for site in reading.sites:
         services[site.row.service][site.row.kind] += 1

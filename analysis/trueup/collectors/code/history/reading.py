@@ -21,19 +21,19 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Reading:
+class CommitSites:
     tree: SourceTree
     sites: list[Site]
     # The service of each file that could not be read whole, by path.
     unread: dict[str, str]
 
 
-def read_sites(tree: SourceTree, spec: RepoSpec) -> Reading:
+def read_sites(tree: SourceTree, spec: RepoSpec) -> CommitSites:
     """Every tree is read with today's settings, so that only the code differs."""
     program = Program(tree, spec.name, spec.code)
     rows = [row for row in publish_sites.extract(program) if isinstance(row, PublishSite)]
     sites = [Site(row, _text(program, row)) for row in rows if row.kind != "relay"]
-    return Reading(tree, sites, {path: program.services.of(path).name for path in _unread(program)})
+    return CommitSites(tree, sites, {path: program.services.of(path).name for path in _unread(program)})
 
 
 def _text(program: Program, row: PublishSite) -> str:

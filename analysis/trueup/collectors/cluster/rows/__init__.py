@@ -1,0 +1,1 @@
+"""Turn a Kubernetes object into rows, whether it is live, dumped or declared."""

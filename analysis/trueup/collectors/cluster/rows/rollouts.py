@@ -1,0 +1,119 @@
+"""What a live object says about scaling, rollouts and the configuration that pods started with."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, timestamp
+from trueup.collectors.cluster.rows.owners import Owner, controller_of
+from trueup.collectors.cluster.rows.status import conditions, text, whole
+from trueup.collectors.cluster.rows.values import spelled
+from trueup.collectors.cluster.rows.workloads import containers_of, template_path
+from trueup.redact import digest
+from trueup.tables.drift import Autoscaler, ConfigMap, ConfigMapUse, Revision, RolloutState
+
+ROLLING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
+# The controller replaces each of these with ProgressDeadlineExceeded once the deadline has passed.
+_UNDER_WAY = ("NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated")
+
+
+def autoscaler_row(obj: KubeObject, env: str) -> Autoscaler:
+    lowest, owner = whole(dig(obj, "spec", "minReplicas")), controller_of(obj)
+    by_keda = (owner and owner.kind == "ScaledObject") or dig(
+        obj, "metadata", "labels", "scaledobject.keda.sh/name"
+    )
+    return Autoscaler(
+        **_scope(obj, env),
+        name=str(obj["metadata"]["name"]),
+        workload_kind=text(dig(obj, "spec", "scaleTargetRef", "kind")),
+        workload=text(dig(obj, "spec", "scaleTargetRef", "name")),
+        min_replicas=1 if lowest is None else lowest,
+        max_replicas=whole(dig(obj, "spec", "maxReplicas")),
+        scales_to_zero=lowest == 0 or bool(by_keda),
+    )
+
+
+def config_map_row(obj: KubeObject, env: str) -> ConfigMap:
+    data, created_at = obj.get("data"), timestamp(dig(obj, "metadata", "creationTimestamp"))
+    entries = data.items() if isinstance(data, dict) else ()
+    return ConfigMap(
+        **_scope(obj, env),
+        name=str(obj["metadata"]["name"]),
+        created_at=created_at,
+        written_at=created_at if obj.get("immutable") is True else _written_at(obj, "f:data"),
+        digests={str(key): digest(str(key), spelled(value)) for key, value in entries},
+    )
+
+
+def revision_row(replica_set: KubeObject, owner: Owner, env: str) -> Revision:
+    labels = dig(replica_set, "metadata", "labels")
+    return Revision(
+        **_scope(replica_set, env),
+        workload_kind=owner.kind,
+        workload=owner.name,
+        revision=_revision(replica_set),
+        template_hash=text(dig(labels, "pod-template-hash") or dig(labels, "rollouts-pod-template-hash")),
+        created_at=timestamp(dig(replica_set, "metadata", "creationTimestamp")),
+    )
+
+
+def rollout_rows(obj: KubeObject, env: str) -> Iterator[RolloutState | ConfigMapUse]:
+    identity = _scope(obj, env) | {"workload_kind": obj["kind"], "workload": str(obj["metadata"]["name"])}
+    status, progress = obj.get("status"), conditions(obj).get("Progressing")
+    counted = ("currentNumberScheduled", "updatedNumberScheduled")
+    total, updated = (
+        whole(dig(status, key))
+        for key in (counted if obj["kind"] == "DaemonSet" else ("replicas", "updatedReplicas"))
+    )
+    # A controller leaves out a count of 0, and so does a status that was cut down by hand.
+    reported = updated is not None or dig(status, "observedGeneration") is not None
+    under_way = obj["kind"] == "Deployment" and dig(progress, "reason") in _UNDER_WAY
+    yield RolloutState(
+        **identity,
+        revision=_revision(obj),
+        template_hash=text(dig(status, "updateRevision") or dig(status, "currentPodHash")),
+        outdated=max(total - (updated or 0), 0) if total is not None and reported else None,
+        held_by=_held_by(obj),
+        deadline_exceeded=dig(progress, "reason") == "ProgressDeadlineExceeded",
+        progressed_at=timestamp(dig(progress, "lastUpdateTime")),
+        written_at=_written_at(obj, "f:spec", "f:template"),
+        deadline_s=(whole(dig(obj, "spec", "progressDeadlineSeconds")) or 600) if under_way else None,
+    )
+    for _, role, container in containers_of(dig(obj, *template_path(obj))):
+        references = [dig(one, "configMapRef") for one in mappings(container.get("envFrom"))]
+        references += [dig(one, "valueFrom", "configMapKeyRef") for one in mappings(container.get("env"))]
+        for reference in mappings(references):
+            if role != "init" and (name := text(reference.get("name"))):
+                yield ConfigMapUse(
+                    **identity,
+                    container=str(container["name"]),
+                    config_map=name,
+                    key=text(reference.get("key")),
+                    optional=reference.get("optional") is True,
+                )
+
+
+def _scope(obj: KubeObject, env: str) -> dict[str, Any]:
+    return {"env": env, "namespace": text(dig(obj, "metadata", "namespace"))}
+
+
+def _revision(obj: KubeObject) -> int | None:
+    for key in ("deployment.kubernetes.io/revision", "rollout.argoproj.io/revision"):
+        if re.fullmatch("[0-9]{1,10}", number := str(dig(obj, "metadata", "annotations", key))):
+            return int(number)
+    return None
+
+
+def _held_by(obj: KubeObject) -> str | None:
+    if dig(obj, "spec", "updateStrategy", "type") == "OnDelete":
+        return "OnDelete"
+    if dig(obj, "spec", "updateStrategy", "rollingUpdate", "partition"):
+        return "a partition"
+    return "a pause" if dig(obj, "spec", "paused") or dig(obj, "status", "pauseConditions") else None
+
+
+def _written_at(obj: KubeObject, *field: str) -> datetime | None:
+    entries = mappings(dig(obj, "metadata", "managedFields"))
+    times = (timestamp(entry.get("time")) for entry in entries if dig(entry, "fieldsV1", *field) is not None)
+    return max(filter(None, times), default=None)

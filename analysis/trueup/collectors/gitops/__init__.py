@@ -1,1 +1,0 @@
-"""What Argo CD reports, and what git holds at the revisions that it names."""

@@ -1,0 +1,1 @@
+"""What Argo CD deploys from a checkout, today and at the revisions that it reports."""

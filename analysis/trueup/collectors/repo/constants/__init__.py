@@ -1,1 +1,0 @@
-"""Tuning constants in manifests, Helm values, Spring config and Terraform."""

@@ -1,0 +1,1 @@
+"""What Flux deploys from a checkout."""

@@ -1,0 +1,1 @@
+"""Helm charts and their values."""

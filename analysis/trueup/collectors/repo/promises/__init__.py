@@ -1,1 +1,0 @@
-"""The signals and scripts that documents name."""

@@ -1,0 +1,1 @@
+"""ADRs, runbooks and failure-mode catalogues."""

@@ -1,0 +1,1 @@
+"""Running a source: its attempt, its process, its deadline and its output."""

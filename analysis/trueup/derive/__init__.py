@@ -1,1 +1,0 @@
-"""Tables computed at read time, by running measures over stored facts."""

@@ -1,1 +1,0 @@
-"""What the ledger reads: amounts, comments and relations."""

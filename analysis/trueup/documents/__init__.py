@@ -1,1 +1,0 @@
-"""Evidence blocks in Markdown, as text: nothing here measures."""

@@ -1,0 +1,1 @@
+"""Evidence tables, and the blocks that keep them true in an ADR."""

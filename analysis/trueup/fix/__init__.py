@@ -1,0 +1,1 @@
+"""Work out the edits of a patch."""

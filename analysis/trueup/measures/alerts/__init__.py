@@ -1,0 +1,1 @@
+"""Whether an alert can fire."""

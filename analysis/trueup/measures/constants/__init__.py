@@ -1,0 +1,1 @@
+"""Tuning constants, their reasons and their readings."""

@@ -1,0 +1,1 @@
+"""Whether a panel can show anything."""

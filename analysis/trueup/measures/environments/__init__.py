@@ -1,0 +1,1 @@
+"""Which environments exist, and what they are called."""

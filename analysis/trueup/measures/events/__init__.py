@@ -1,0 +1,1 @@
+"""What code does with events and errors."""

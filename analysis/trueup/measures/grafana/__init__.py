@@ -1,1 +1,0 @@
-"""Grafana dashboards as data: their queries, and the PromQL behind their variables."""

@@ -1,1 +1,0 @@
-"""Reasoning about PromQL: what an expression selects, and whether it can return anything."""

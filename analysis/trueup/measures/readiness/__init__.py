@@ -1,0 +1,1 @@
+"""What probes wait for."""

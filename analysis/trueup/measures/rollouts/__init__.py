@@ -1,0 +1,1 @@
+"""What happens while pods are replaced."""

@@ -1,0 +1,1 @@
+"""What documents state, and whether it is so."""

@@ -1,0 +1,1 @@
+"""Which code, workloads and targets are one service."""

@@ -1,0 +1,1 @@
+"""Boot times and the budgets that they need."""
