@@ -7,7 +7,9 @@ import random
 from math import log
 from statistics import NormalDist, median
 
-from trueup.measures.startup.statistics import Margins, regime_starts
+from trueup.config.model import Config
+from trueup.measures.startup.derive import margins_of
+from trueup.measures.startup.statistics import regime_starts
 
 MEDIAN_S = 120
 COLD_FACTOR = 6
@@ -31,7 +33,7 @@ def recommendations(batches: int, sigma: float, cold: float = 0, trials: int = T
     for _ in range(trials):
         boots = draw(rng, batches, sigma, cold)
         last = boots[max(regime_starts(boots), default=0) :]
-        budgets.append(Margins().needed_s(max(last), len(last)))
+        budgets.append(margins_of(Config()).needed_s(max(last), len(last)))
     survived = ((1 - cold) * usual.cdf(log(s)) + cold * usual.cdf(log(s / COLD_FACTOR)) for s in budgets)
     return sum(share < 0.99 for share in survived) / trials, median(budgets) / MEDIAN_S
 

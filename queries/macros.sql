@@ -21,3 +21,9 @@ CREATE MACRO sqs_attribute_command(subject, attribute) AS format(
     || '"$(aws sqs get-queue-url --region {0} --queue-name {1} --output text)"',
     shell_quote(split_part(subject, '/', 2)), shell_quote(split_part(subject, '/', 3)), attribute
 );
+
+-- The kubelet decides to kill a start between these two times.
+CREATE MACRO earliest_kill(delay_s, period_s, threshold) AS delay_s + (threshold - 1) * period_s;
+CREATE MACRO latest_kill(delay_s, period_s, timeout_s, threshold) AS delay_s + threshold * greatest(period_s, timeout_s);
+
+CREATE MACRO counted(number, noun) AS number || ' ' || noun || CASE WHEN number = 1 THEN '' WHEN noun LIKE '%ch' THEN 'es' ELSE 's' END;

@@ -1,27 +1,24 @@
 """Batches, regimes and margins, against distributions whose answers are known."""
 
 import random
-from dataclasses import asdict
 from datetime import timedelta
 from math import log
 from statistics import NormalDist, median
 
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.cluster.harvests import START
-from trueup.measures.startup.derive import SIZING_CHECK
+from trueup.config.model import Config
+from trueup.measures.startup.derive import margins_of
 from trueup.measures.startup.statistics import (
-    Margins,
     bounded_quantile,
     number_batches,
     number_rollouts,
     regime_starts,
     threshold_for,
 )
-from trueup.resources import resource
 
 
 def test_a_steady_trickle_of_starts_does_not_chain_into_one_batch():
@@ -40,15 +37,10 @@ def test_a_rollback_is_a_rollout_but_a_straggler_is_not():
 
 
 def test_margins_narrow_with_the_sample_and_keep_a_minute():
-    assert [Margins().needed_s(100, n) for n in (9, 10, 58, 59)] == [400, 300, 300, 200]
-    assert Margins().needed_s(2, 9) == 60
+    assert [margins_of(Config()).needed_s(100, n) for n in (9, 10, 58, 59)] == [400, 300, 300, 200]
+    assert margins_of(Config()).needed_s(2, 9) == 60
     assert bounded_quantile(58) < 0.95 < bounded_quantile(59)
     assert bounded_quantile(298) < 0.99 < bounded_quantile(299)
-
-
-def test_the_checks_header_states_the_margins_in_force():
-    header = resource(f"queries/checks/{SIZING_CHECK}.sql").read_text()[2:].partition("*/")[0]
-    assert asdict(Margins()).items() <= yaml.safe_load(header)["params"].items()
 
 
 @given(st.integers(1, 9999), st.integers(0, 999), st.integers(1, 99))
@@ -89,6 +81,6 @@ def test_regimes_are_rarely_imagined_and_a_large_shift_is_found(rollouts):
 def test_recommendations_are_safe_and_lean_for_lognormal_boots(batches):
     rng, p99 = random.Random(batches), NormalDist(log(120), 0.5).inv_cdf(0.99)
     slowest = (max(rng.lognormvariate(log(120), 0.5) for _ in range(batches)) for _ in range(2000))
-    budgets = [Margins().needed_s(seconds, batches) for seconds in slowest]
+    budgets = [margins_of(Config()).needed_s(seconds, batches) for seconds in slowest]
     assert sum(log(budget) < p99 for budget in budgets) < 20
     assert median(budgets) < 8 * 120

@@ -2,13 +2,36 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from trueup.checks.query_file import Header, QueryFile, load_query_files
 from trueup.config.model import Config
-from trueup.config.section import suggestion
+from trueup.config.section import Section, suggestion
 from trueup.config.waivers import COVERAGE
 from trueup.errors import UsageError
 from trueup.tables.results import Severity
+
+
+class Outcome(Section):
+    """What one value of a check's `outcome` column means. It has one of `fail`, `pass` and `unknown`."""
+
+    fail: str | None = None
+    passed: str | None = Field(None, alias="pass")
+    unknown: str | None = None
+    severity: Severity | None = None
+    declared: str | None = None
+    observed: str | None = None
+    cause: str | None = None
+    fix: str | None = None
+    confirm: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_verdict(self) -> Self:
+        if [self.fail, self.passed, self.unknown].count(None) != 2:
+            raise ValueError("give it one of `fail`, `pass` and `unknown`, with its message")
+        return self
 
 
 class CheckHeader(Header):
@@ -32,6 +55,12 @@ class CheckHeader(Header):
     """Template for a shell command that confirms the verdict. Values are quoted for the shell."""
     totals: str | None = None
     """Template for the summary line, in which each column is summed over all subjects."""
+    outcomes: dict[str, Outcome] = {}
+    """By each value of an `outcome` column, its verdict and message, as in `stalled: {fail: "..."}`. It may
+    also have its own `severity`, `declared`, `observed`, `cause`, `fix` and `confirm`."""
+    phrases: dict[str, str] = {}
+    """Templates that other templates use by name. In any template, `{?...?}` is left out unless every value
+    in it is there, and is not false."""
     fault_keys: str | None = None
     """The column with a key, or a list of keys, for what is wrong. Another key makes a failure new."""
     fault_size: str | None = None

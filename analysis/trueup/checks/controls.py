@@ -73,7 +73,7 @@ def _load(check: Check) -> dict[str, Control]:
 def _problem_with(check: Check, control: Control) -> str | None:
     for name in set(control.given) - set(relation_names()):
         raise UsageError(f"there is no table `{name}`", suggestion(name, relation_names()))
-    config = Config.model_validate(control.config)
+    config = Config.model_validate({"params": {check.id: control.params}} | control.config)
     database = Database([], now=utc(control.at), config=config, builders=builders(), given=control.given)
     with closing(database) as db:
         rows = check_rows(check, db, check.params(control.params))

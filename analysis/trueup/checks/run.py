@@ -18,7 +18,6 @@ from trueup.store.database import Database, Record
 from trueup.tables.results import Result, Severity, Verdict
 
 _Number = int | float | Decimal
-_REQUIRED = ("env", "subject", "verdict")
 _NOT_DETAILS = {column.name for column in Result.table.columns} - {"fault_keys", "fault_size"}
 
 
@@ -63,7 +62,8 @@ def run_check(check: Check, db: Database, sources: list[SourceState], envs: tupl
 def check_rows(check: Check, db: Database, params: dict[str, Any]) -> list[Record]:
     """Return the query's rows in a stable order, each with a subject of its own and a known verdict."""
     answer = check.ask(db, params)
-    if missing := [column for column in _REQUIRED if column not in answer.columns]:
+    required = ("env", "subject", "outcome" if check.header.outcomes else "verdict")
+    if missing := [column for column in required if column not in answer.columns]:
         raise UsageError(f"{check.path} gives no `{missing[0]}` column", "Select env, subject and verdict.")
     for column in filter(None, (check.header.fault_keys, check.header.fault_size)):
         if column not in answer.columns:
@@ -72,6 +72,8 @@ def check_rows(check: Check, db: Database, params: dict[str, Any]) -> list[Recor
     rows: list[Record] = redacted_throughout(answer.records())
     if (size := check.header.fault_size) and not all(isinstance(row[size], _Number | None) for row in rows):
         raise UsageError(f"{check.path}: `{size}` is not a number", "Name a numeric column in `fault_size`.")
+    if check.header.outcomes:
+        rows = [_with_outcome(check, row, params) for row in rows]
     rows.sort(key=lambda row: [as_text(row.get(column)) for column in ("env", "subject", "path", "verdict")])
     seen: Counter[tuple[str | None, str]] = Counter()
     for row in rows:
@@ -82,6 +84,29 @@ def check_rows(check: Check, db: Database, params: dict[str, Any]) -> list[Recor
         if row["verdict"] not in ("pass", "fail"):
             row["verdict"] = "unknown"
     return rows
+
+
+def _with_outcome(check: Check, row: Record, params: dict[str, Any]) -> Record:
+    """A row with no outcome gives its own verdict and message, and none of the header's templates."""
+    if row["outcome"] is None:
+        return {"verdict": None, **row, "bare": True}
+    if not (outcome := check.header.outcomes.get(row["outcome"])):
+        raise UsageError(f"{check.path} gives the outcome `{row['outcome']}`", "Add it to `outcomes`.")
+    values = _with_phrases(check.header, params | row)
+    templates = outcome.model_dump(by_alias=True, exclude_none=True)
+    verdict = next(name for name in get_args(Verdict) if name in templates)
+    templates["message"] = templates.pop(verdict)
+    texts = {
+        name: fill(text, values, shlex.quote if name == "confirm" else str)
+        for name, text in templates.items()
+    }
+    return row | texts | {"verdict": verdict}
+
+
+def _with_phrases(header: CheckHeader, values: Record) -> Record:
+    for name, template in header.phrases.items():
+        values = values | {name: fill(template, values) or None}
+    return values
 
 
 def fault_of(header: CheckHeader, row: Record) -> tuple[list[str] | None, float | None]:
@@ -102,11 +127,11 @@ def _result(check: Check, row: Record, params: dict[str, Any]) -> Result:
     header, verdict = check.header, row["verdict"]
     # A row that stands for a whole source or check has none of the columns that the templates use.
     templated = not row.pop("bare", False)
-    values = params | row
+    values = _with_phrases(header, params | row)
     fault_keys, fault_size = fault_of(header, row)
 
     def text(column: str, template: str | None = None, quote: Any = str) -> str | None:
-        return as_text(row.get(column)) or (fill(template, values, quote) if templated else None)
+        return as_text(row.get(column)) or (fill(template, values, quote) if templated else None) or None
 
     template, plain = {
         "fail": (header.message, header.title),

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_OPTIONAL = re.compile(r"\{\?(.*?)\?\}")
 
 
 def as_text(value: Any) -> str:
@@ -32,4 +33,10 @@ def fill(template: str | None, values: Mapping[str, Any], quote: Callable[[str],
             return found[0]
         return quote("?" if values[found[1]] is None else as_text(values[found[1]]))
 
-    return _PLACEHOLDER.sub(replacement, template) if template else None
+    def optional(found: re.Match[str]) -> str:
+        named = {name: values.get(name) for name in _PLACEHOLDER.findall(found[1])}
+        if any(value is None or value is False for value in named.values()):
+            return ""
+        return _PLACEHOLDER.sub(lambda one: "" if named[one[1]] is True else one[0], found[1])
+
+    return _PLACEHOLDER.sub(replacement, _OPTIONAL.sub(optional, template)) if template else None

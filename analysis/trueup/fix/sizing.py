@@ -1,17 +1,16 @@
 """Choose probe values that are safe for every workload that inherits the line."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 
 from trueup.fix.text import Edit, NoSafePatch
+from trueup.measures.startup.statistics import threshold_for
 from trueup.wording import some_of
 
 THRESHOLD, DELAY, PERIOD = "failureThreshold", "initialDelaySeconds", "periodSeconds"
 DEFAULTS = {THRESHOLD: 3, DELAY: 0, PERIOD: 10}
-MIN_BATCHES = 5
 
 
 @dataclass(frozen=True, order=True)
@@ -27,7 +26,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Boots:
-    batches: int
+    thin: bool
     slowest_s: int
     needed_s: float
     floor_s: float | None
@@ -52,8 +51,8 @@ Edits = dict[Place, Edit]
 
 
 class Sizing:
-    def __init__(self, probes: Iterable[DeclaredProbe], today: date) -> None:
-        self._today = today
+    def __init__(self, probes: Iterable[DeclaredProbe], today: date, min_batches: int) -> None:
+        self._today, self._min_batches = today, min_batches
         self._heirs: dict[Place, list[DeclaredProbe]] = defaultdict(list)
         for probe in probes:
             for place in probe.places.values():
@@ -80,7 +79,7 @@ class Sizing:
         if not lower:
             threshold = max(threshold, current)
         elif threshold < current:
-            _require_safe_reduction(heirs)
+            _require_safe_reduction(heirs, self._min_batches)
         return edits | {place: self._edit(probe, THRESHOLD, threshold)}
 
     def drop_delay(self, probe: DeclaredProbe, earlier: Edits) -> Edits:
@@ -124,12 +123,11 @@ def _value(probe: DeclaredProbe, name: str, edits: Edits) -> int:
 
 def _needed(probe: DeclaredProbe) -> float:
     assert probe.boots
-    return max(probe.boots.needed_s, probe.boots.floor_s or 0)
+    return probe.boots.needed_s
 
 
 def _threshold(probe: DeclaredProbe, budget_s: float, edits: Edits) -> int:
-    """The fewest failures with which the earliest kill comes no sooner than `budget_s`."""
-    return max(1, math.ceil((budget_s - _value(probe, DELAY, edits)) / probe.values[PERIOD]) + 1)
+    return threshold_for(budget_s, _value(probe, DELAY, edits), probe.values[PERIOD])
 
 
 def _require_evidence(heirs: list[DeclaredProbe]) -> None:
@@ -139,13 +137,13 @@ def _require_evidence(heirs: list[DeclaredProbe]) -> None:
         raise NoSafePatch(f"{blind[0].doubt}: {_named(alike)}.{shared if len(heirs) > 1 else ''}")
 
 
-def _require_safe_reduction(heirs: list[DeclaredProbe]) -> None:
+def _require_safe_reduction(heirs: list[DeclaredProbe], min_batches: int) -> None:
     measured = [(heir, heir.boots) for heir in heirs if heir.boots]
     if killed := [heir for heir, boots in measured if boots.killed]:
         raise NoSafePatch(f"a slow boot was killed, which blocks any reduction: {_named(killed)}")
-    if thin := [heir for heir, boots in measured if boots.batches < MIN_BATCHES]:
+    if thin := [heir for heir, boots in measured if boots.thin]:
         raise NoSafePatch(
-            f"lowering takes {MIN_BATCHES} batches of boots, and there are fewer: {_named(thin)}"
+            f"lowering takes {min_batches} batches of boots, and there are fewer: {_named(thin)}"
         )
     if warm := [heir for heir, boots in measured if not boots.cold_start and boots.floor_s is None]:
         raise NoSafePatch(

@@ -1,6 +1,5 @@
 """Turn probe findings into a patch for `git apply`. Nothing is written."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from trueup.errors import UsageError
 from trueup.fix.sizing import DEFAULTS, Boots, DeclaredProbe, Edits, Place, Sizing
 from trueup.fix.text import NoSafePatch, difference, edited, safe_context
 from trueup.store.database import Database, Record
+from trueup.store.params import params_of
 from trueup.tables.results import Result
 
 DELAYED = "probes/delay-hides-boot"
@@ -32,13 +32,6 @@ LEFT JOIN declared_matches AS m
 ORDER BY applies_in, subject, s.root
 """
 _HIDDEN = "SELECT source, path FROM unread WHERE gap UNION SELECT source, path FROM unrendered ORDER BY path"
-_LIVE = """
-SELECT b.type, b.initial_delay_s, b.period_s, b.failure_threshold, f.floor_s AS declared_floor_s, s.*
-    REPLACE (b.env AS env, b.subject AS subject)
-FROM startup_budgets AS b
-LEFT JOIN boot_summaries AS s ON s.env = b.env AND s.subject = b.subject
-LEFT JOIN startup_floors AS f ON f.env = b.env AND f.subject = b.subject
-"""
 
 
 @dataclass
@@ -57,7 +50,8 @@ def patch_for(db: Database, results: Iterable[Result], checkouts: Mapping[str, P
     patch = Patch()
     failures = [result for result in results if result.verdict == "fail"]
     probes = _declared_probes(db)
-    sizing, files = Sizing(probes, db.now.date()), _Files(db, checkouts or {})
+    sizing = Sizing(probes, db.now.date(), params_of(OVERSIZED, db.config)["min_batches"])
+    files = _Files(db, checkouts or {})
     startup = {(probe.env, probe.subject): probe for probe in probes if probe.type == "startup"}
     edits: Edits = {}
     for result in sorted(failures, key=lambda r: (*FIXABLE, r.check_id).index(r.check_id)):
@@ -97,7 +91,7 @@ def _declared_probes(db: Database) -> list[DeclaredProbe]:
             probe.values[name] = int(row["value"]) or DEFAULTS[name]
             if row["path"] and row["line"]:
                 probe.places[name] = Place(row["source"], row["path"], row["line"], name)
-    live = {(row["env"], row["subject"]): row for row in db.rows(_LIVE)}
+    live = {(row["env"], row["subject"]): row for row in db.rows("FROM budget_evidence")}
     sources = source_states(db)
     health = {s.attempt.env: s.status for s in sources if s.attempt.kind == "cluster"}
     health |= {s.attempt.env: s.status for s in sources if s.attempt.kind == "cluster" and s.status != "ok"}
@@ -107,8 +101,8 @@ def _declared_probes(db: Database) -> list[DeclaredProbe]:
         if not probe.doubt:
             row = live[row_key]
             probe.boots = Boots(
-                batches=row["batches"],
-                slowest_s=math.ceil(row["slowest_s"]),
+                thin=row["thin"],
+                slowest_s=row["slowest_s"],
                 needed_s=row["needed_s"],
                 floor_s=row["declared_floor_s"],
                 cold_start=bool(row["cold_start_seen"]),

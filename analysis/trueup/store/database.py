@@ -1,6 +1,7 @@
 """An in-memory view of a store at one time. A table is built when a query first names it."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -13,6 +14,7 @@ from trueup.store.cache import Cache
 from trueup.store.facts import Facts
 from trueup.store.folder import Snapshot, Store
 from trueup.store.memo import Input, Memo
+from trueup.store.params import params_of
 from trueup.store.views import views
 from trueup.tables import TABLES
 from trueup.tables.schema import Row
@@ -64,6 +66,10 @@ class Database:
     def now(self) -> datetime:
         self.memo.note("clock")
         return self._now
+
+    def has_timed_out(self, source: Record) -> bool:
+        """Whether a row of `sources` was read live, and longer ago than `max_age`."""
+        return bool(source["live"] and self.now - source["captured_at"] > self.config.max_age)
 
     def rows(self, query: str, params: Mapping[str, Any] | None = None) -> list[Record]:
         """Run SQL that ships with trueup. Anyone else's goes to the sandbox."""
@@ -130,7 +136,9 @@ class Database:
     def _derive(self, name: str) -> None:
         if view := views().get(name):
             self.build_for(view.sql)
-            sql.run(self.connection, f"CREATE OR REPLACE TABLE {name} AS {view.sql}")
+            params = params_of(view.check_id, self.config) if view.check_id else {}
+            used = {key: value for key, value in params.items() if re.search(rf"\${key}\b", view.sql)}
+            sql.run(self.connection, f"CREATE OR REPLACE TABLE {name} AS {view.sql}", used)
             return
         types = sql.column_types(TABLES[name])
         sql.create_table(self.connection, name, types)

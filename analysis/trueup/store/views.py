@@ -16,6 +16,12 @@ class View:
     doc: str
     sql: str
 
+    @property
+    def check_id(self) -> str | None:
+        """The check whose `$parameters` it uses."""
+        named = re.search(r"parameters\s+of\s+`([\w/-]+)`", self.doc)
+        return named[1] if named else None
+
 
 @functools.cache
 def views() -> dict[str, View]:

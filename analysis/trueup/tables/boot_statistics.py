@@ -49,7 +49,7 @@ class BootRegime(Row):
 class BootSummary(Row):
     """What the last regime of a container's boots shows, and the budget that it needs.
 
-    The sizing follows the parameters of `probes/startup-budget-oversized`, before any `startup_floors`.
+    The sizing follows the parameters of `probes/startup-budget-oversized`, and any `startup_floors`.
     """
 
     env: Annotated[str, "Environment"]
@@ -65,7 +65,7 @@ class BootSummary(Row):
     slowest_s: Annotated[float | None, "Slowest boot"] = None
     percentile: Annotated[int | None, "The percentile of batches that it bounds with 95% confidence"] = None
     margin: Annotated[float | None, "The multiplier for so many batches"] = None
-    needed_s: Annotated[int | None, "The budget that these boots need"] = None
+    needed_s: Annotated[int | None, "The budget that these boots need, or its declared floor"] = None
     recommended_delay_s: Annotated[int | None, "The live delay, or 0 if it alone outlasts `needed_s`"] = None
     recommended_threshold: Annotated[int | None, "The failureThreshold for `needed_s` at that delay"] = None
     cold_start_seen: Annotated[bool, "True when a usable boot was on a node under ten minutes old"] = False

@@ -8,78 +8,30 @@ fix: >-
   `trueup: ephemeral <reason>`.
 severity: warning
 needs: [code]
-message: "direct publish sites grew from {before} to {direct} since {baseline}; new: {new_sites}"
-passed: "direct publish sites did not grow since {baseline}: {before} then, {direct} now"
-unknown: "{doubt}"
 totals: "{added} direct sites added and {removed} removed"
 confirm: "trueup sql {query}"
 fault_size: direct
+outcomes:
+  grew: {fail: "direct publish sites grew from {before} to {direct} since {baseline}; new: {new_sites}{? and {more} more?}"}
+  steady: {pass: "direct publish sites did not grow since {baseline}: {before} then, {direct} now"}
+  no baseline: {unknown: "{problem}"}
+  maybe old: {unknown: "{path}:{line} is direct, and may be a site that could not be read or followed before"}
+  unresolved: {unknown: "the new site at {first_unresolved} could not be followed to a broker or an outbox"}
+  unread: {unknown: "{unread_now} changed and could not be read"}
 */
-WITH services AS (
-    SELECT
-        repo,
-        service,
-        count(*) FILTER (kind = 'direct' AND change <> 'removed') AS direct,
-        count(*) FILTER (kind = 'direct' AND change = 'added') AS added,
-        count(*) FILTER (kind = 'direct' AND change = 'removed') AS removed,
-        count(*) FILTER (kind = 'unresolved' AND change = 'added') AS unresolved_added,
-        count(*) FILTER (kind = 'unresolved' AND change = 'removed') AS unresolved_removed,
-        min(path) FILTER (kind = 'unread' AND change = 'added') AS unread_now,
-        list(path) FILTER (kind = 'unread' AND change = 'removed') AS unread_before,
-        list(struct_pack(path, line) ORDER BY path, line) FILTER (kind = 'direct' AND change = 'added') AS new,
-        min(path || ':' || line) FILTER (kind = 'unresolved' AND change = 'added') AS first_unresolved
-    FROM publish_changes
-    GROUP BY repo, service
-),
-compared AS (
-    -- A repository with no such site on either side is one subject, so that it passes.
-    SELECT
-        baselines.*,
-        services.* EXCLUDE (repo, direct, added, removed),
-        coalesce(direct, 0) AS direct,
-        coalesce(added, 0) AS added,
-        coalesce(removed, 0) AS removed,
-        -- A site in a file that could not be read at the baseline may have been there all along.
-        coalesce(len(list_filter(new, lambda site: NOT coalesce(list_contains(unread_before, site.path), false))), 0)
-            AS surely_added
-    FROM publish_baselines AS baselines
-    LEFT JOIN services USING (repo)
-),
-judged AS (
-    SELECT
-        *,
-        surely_added > removed + greatest(unresolved_removed - unresolved_added, 0) AS grew,
-        CASE
-            WHEN problem IS NOT NULL THEN problem
-            WHEN added > removed THEN
-                new[1].path || ':' || new[1].line || ' is direct, and may be a site that could not be read or followed before'
-            WHEN added + unresolved_added > removed + unresolved_removed THEN
-                'the new site at ' || first_unresolved || ' could not be followed to a broker or an outbox'
-            WHEN unread_now IS NOT NULL THEN unread_now || ' changed and could not be read'
-        END AS doubt
-    FROM compared
-)
 SELECT
     NULL::VARCHAR AS env,
+    if(count(*) OVER (PARTITION BY service) > 1, concat_ws('/', repo, service), coalesce(service, repo)) AS subject,
     CASE
-        WHEN service IS NULL THEN repo
-        WHEN count(*) OVER (PARTITION BY service) > 1 THEN repo || '/' || service
-        ELSE service
-    END AS subject,
-    service,
-    source,
-    repo,
-    new[1].path AS path,
-    new[1].line AS line,
-    ref || ' (' || left(commit, 8) || ')' AS baseline,
+        WHEN surely_added > removed + greatest(unresolved_removed - unresolved_added, 0) THEN 'grew'
+        WHEN problem IS NOT NULL THEN 'no baseline'
+        WHEN added > removed THEN 'maybe old'
+        WHEN added + unresolved_added > removed + unresolved_removed THEN 'unresolved'
+        ELSE if(unread_now IS NULL, 'steady', 'unread')
+    END AS outcome,
     -- A site that moved counts for the service that holds it now.
-    direct - added + removed AS before,
-    direct,
-    added,
-    removed,
-    array_to_string(list_transform(new[:10], lambda site: site.path || ':' || site.line), ', ')
-        || if(added > 10, ' and ' || (added - 10) || ' more', '') AS new_sites,
-    if(grew, NULL, doubt) AS doubt,
+    direct - added + removed AS before, direct, added, removed, ref || ' (' || left(commit, 8) || ')' AS baseline,
+    [site.path || ':' || site.line FOR site IN new[:10]] AS new_sites, if(added > 10, added - 10, NULL) AS more,
     'SELECT service, path, line, kind, change FROM publish_changes WHERE was IS NULL' AS query,
-    CASE WHEN grew THEN 'fail' WHEN doubt IS NULL THEN 'pass' ELSE 'unknown' END AS verdict
-FROM judged
+    problem, first_unresolved, unread_now, service, source, repo, new[1].path AS path, new[1].line AS line
+FROM internal.publish_growth

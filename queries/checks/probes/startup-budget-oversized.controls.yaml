@@ -112,8 +112,8 @@ a declared floor is respected:
       - {<<: *budget, subject: migrates, latest_kill_s: 3630}
       - {<<: *budget, subject: modest, latest_kill_s: 3630}
     boot_summaries:
-      - {env: prod, subject: migrates, boots: 9, batches: 9, slowest_s: 45, needed_s: 180}
-      - {env: prod, subject: modest, boots: 9, batches: 9, slowest_s: 45, needed_s: 180}
+      - {env: prod, subject: migrates, boots: 9, batches: 9, slowest_s: 45, needed_s: 1800}
+      - {env: prod, subject: modest, boots: 9, batches: 9, slowest_s: 45, needed_s: 300}
     startup_floors:
       - {env: prod, subject: migrates, floor_s: 1800}
       - {env: prod, subject: modest, floor_s: 300}

@@ -8,105 +8,34 @@ params:
   min_wait_s: 120
   unmeasured_wait_s: 600
 fault_keys: fault_keys
+confirm: "kubectl{? --context {context}?} -n {namespace} describe pod {pod}"
+phrases:
+  unready: "{pod} has been unready for {unready_s} s"
+  others: "{? ({wedged} of {pods} pods are wedged){several}?}"
+  slowest: "{?its slowest boot took {slowest_s} s?}"
+outcomes:
+  within budget: {fail: "{unready}; the kubelet will wait up to {kubelet_waits_s} s more{?{others}?}", observed: "{?{slowest}?}"}
+  restart due: {fail: "{unready}; its startup budget has run out, so a restart is due{?{others}?}", observed: "{?{slowest}?}"}
+  alive: {fail: "{unready}; the kubelet will not restart it while its liveness probe passes{?{others}?}", observed: "{?{slowest}?}"}
+  unwatched: {fail: "{unready}; with no liveness probe, the kubelet will never restart it{?{others}?}", observed: "{?{slowest}?}"}
+  ready: {pass: "ready in {pods} of {pods} pods"}
+  booting: {pass: "{unready}, which a boot may take"}
+  not running: {unknown: "{pod} is not running ({reason}), so no probe is waiting for it"}
+  no boot: {unknown: "{unready}, with no usable boot to compare; collect again"}
+  undated: {unknown: "{pod} is unready, and its timestamps do not say since when"}
 */
-WITH probed AS (
-    SELECT
-        env, subject, any_value(source) AS source,
-        max(initial_delay_s + period_s * success_threshold) FILTER (type <> 'liveness') AS first_attempt_s,
-        bool_or(type = 'liveness') AS has_liveness
-    FROM live_probes
-    GROUP BY env, subject
-    HAVING first_attempt_s IS NOT NULL
-),
-
-running AS (
-    SELECT
-        p.env, subject_of(p.namespace, workload_kind, workload, c.container) AS subject,
-        p.namespace, p.pod, c.ready, c.state, coalesce(c.reason, c.state, 'pending') AS reason,
-        -- The pod's own probe counts: the template may have changed since it was made.
-        c.started IS false AND own.type IS NOT NULL AS starting,
-        own.initial_delay_s + own.failure_threshold * greatest(own.period_s, own.timeout_s) AS own_budget_s,
-        CASE WHEN c.state = 'running' AND NOT c.ready THEN date_diff(
-            'second', CASE WHEN starting THEN c.started_at ELSE greatest(c.started_at, containers_ready_changed_at) END,
-            s.captured_at
-        ) END AS unready_s,
-        CASE WHEN s.live AND s.target <> 'in-cluster' THEN ' --context ' || shell_quote(s.target) END AS context
-    FROM pods AS p
-    JOIN pod_containers AS c USING (source, env, pod_uid)
-    JOIN sources AS s USING (source)
-    LEFT JOIN (SELECT * EXCLUDE (workload_kind, workload), workload_kind AS kind, workload AS name FROM pod_probes) AS own
-        ON own.source = p.source AND own.namespace IS NOT DISTINCT FROM p.namespace AND own.kind = workload_kind
-        AND own.name = workload AND own.container = c.container AND own.type = 'startup'
-        AND own.template_hash IS NOT DISTINCT FROM p.template_hash
-    WHERE NOT p.terminating AND coalesce(p.phase, '') NOT IN ('Succeeded', 'Failed')
-    QUALIFY row_number() OVER (
-        PARTITION BY p.env, p.pod_uid, c.container ORDER BY s.captured_at DESC, own_budget_s DESC
-    ) = 1
-),
-
-judged AS (
-    SELECT
-        *,
-        greatest(
-            first_attempt_s + $min_wait_s, floor_s,
-            coalesce(needed_s, first_attempt_s + $unmeasured_wait_s)
-        ) AS patience_s,
-        CASE
-            WHEN ready THEN 'pass'
-            WHEN unready_s IS NULL OR unready_s < 0 THEN 'unknown'
-            -- With no boot to compare, a start within its budget may just be slow.
-            WHEN needed_s IS NULL AND starting AND unready_s <= own_budget_s THEN 'unknown'
-            WHEN unready_s > patience_s THEN 'fail'
-            WHEN needed_s IS NOT NULL THEN 'pass'
-            ELSE 'unknown'
-        END AS verdict,
-        CASE WHEN starting THEN own_budget_s - unready_s END AS kubelet_waits_s
-    FROM probed
-    LEFT JOIN running USING (env, subject)
-    LEFT JOIN (SELECT env, subject, needed_s, ceil(slowest_s)::BIGINT AS slowest_s FROM boot_summaries)
-        USING (env, subject)
-    LEFT JOIN startup_floors USING (env, subject)
-),
-
-worst AS (
-    SELECT *, count(pod) OVER container AS pods, count(*) FILTER (verdict = 'fail') OVER container AS wedged
-    FROM judged
-    WINDOW container AS (PARTITION BY env, subject)
-    QUALIFY row_number() OVER (
-        PARTITION BY env, subject ORDER BY verdict = 'fail' DESC, verdict = 'unknown' DESC, unready_s DESC, pod
-    ) = 1
-)
-
 SELECT
-    env,
-    subject,
-    verdict,
+    env, subject,
     CASE
-        WHEN verdict = 'fail' THEN concat(
-            format('{} has been unready for {} s; ', pod, unready_s),
-            CASE
-                WHEN kubelet_waits_s > 0 THEN format('the kubelet will wait up to {} s more', kubelet_waits_s)
-                WHEN starting THEN 'its startup budget has run out, so a restart is due'
-                WHEN has_liveness THEN 'the kubelet will not restart it while its liveness probe passes'
-                ELSE 'with no liveness probe, the kubelet will never restart it'
-            END,
-            CASE WHEN wedged > 1 THEN format(' ({} of {} pods are wedged)', wedged, pods) END
-        )
-        WHEN pod IS NULL THEN 'no pod of it was seen; collect its pods too, while some run'
-        WHEN ready THEN format('ready in {0} of {0} pods', pods)
-        WHEN verdict = 'pass' THEN format('{} has been unready for {} s, which a boot may take', pod, unready_s)
-        WHEN state IS DISTINCT FROM 'running'
-            THEN format('{} is not running ({}), so no probe is waiting for it', pod, reason)
-        WHEN unready_s >= 0
-            THEN format('{} has been unready for {} s, with no usable boot to compare; collect again', pod, unready_s)
-        ELSE format('{} is unready, and its timestamps do not say since when', pod)
-    END AS message,
-    CASE WHEN verdict = 'fail' THEN format('its slowest boot took {} s', slowest_s) END AS observed,
-    'kubectl' || concat(context, ' -n ' || shell_quote(namespace)) || ' describe pod ' || shell_quote(pod) AS confirm,
-    if(wedged = pods, 'every-pod', NULL) AS fault_keys,
-    pod, unready_s, patience_s, kubelet_waits_s, wedged, pods, source
-FROM worst
-
-UNION ALL BY NAME
-
-SELECT * FROM cluster_gaps
+        WHEN verdict = 'fail' AND starting THEN if(kubelet_waits_s > 0, 'within budget', 'restart due')
+        WHEN verdict = 'fail' THEN if(has_liveness, 'alive', 'unwatched')
+        WHEN pod IS NULL THEN NULL
+        WHEN verdict = 'pass' THEN if(ready, 'ready', 'booting')
+        WHEN state IS DISTINCT FROM 'running' THEN 'not running'
+        ELSE if(unready_s >= 0, 'no boot', 'undated')
+    END AS outcome,
+    if(pod IS NULL, 'no pod of it was seen; collect its pods too, while some run', NULL) AS message,
+    if(wedged = pods, 'every-pod', NULL) AS fault_keys, wedged > 1 AS several,
+    context, namespace, pod, reason, unready_s, patience_s, slowest_s, kubelet_waits_s, wedged, pods, source
+FROM internal.unready_pods
+UNION ALL BY NAME FROM cluster_gaps

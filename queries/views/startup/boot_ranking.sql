@@ -1,6 +1,7 @@
 /*
 Each container that has a startup budget or a boot, with `rank` 1 for the worst: a killed start, then one still
 starting, then a slowest boot near its budget, then the budget furthest above what boots need.
+It takes the parameters of `probes/startup-budget-tight`.
 */
 SELECT
     env,
@@ -9,7 +10,7 @@ SELECT
         ORDER BY
             s.killed_s IS NOT NULL DESC,
             s.starting_s DESC NULLS LAST,
-            CASE WHEN s.at_most < s.boots AND s.slowest_s > 0.8 * earliest_kill_s
+            CASE WHEN s.at_most < s.boots AND s.slowest_s > $share * earliest_kill_s
                 THEN s.slowest_s / greatest(earliest_kill_s, 1) END DESC NULLS LAST,
             earliest_kill_s / s.needed_s DESC NULLS LAST,
             s.boots DESC NULLS LAST, env, subject

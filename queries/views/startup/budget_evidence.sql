@@ -1,6 +1,7 @@
 /*
 Each startup budget beside its `boot_summaries` row and declared floor, with the readings in words. `pods_unread` is
 true where its pods could not be listed: earlier snapshots hold boots, but not the kills that were missed this time.
+It takes the parameters of `probes/startup-budget-oversized`.
 */
 WITH budgets AS (
     SELECT *, b.source IN (SELECT source FROM unread WHERE gap) AND NOT EXISTS (
@@ -17,10 +18,9 @@ SELECT
     ceil(s.slowest_s)::BIGINT AS slowest_s,
     s.* EXCLUDE (env, subject, namespace, workload_kind, workload, container, boots, batches, slowest_s),
     ceil(f.floor_s)::BIGINT AS declared_floor_s,
-    format(
-        '{} boot{} in {} batch{}',
-        s.boots, CASE WHEN s.boots = 1 THEN '' ELSE 's' END, s.batches, CASE WHEN s.batches = 1 THEN '' ELSE 'es' END
-    ) AS sample_size,
+    ceil(f.floor_s) = s.needed_s AS floor_decides,
+    s.batches < $min_batches AS thin,
+    counted(s.boots, 'boot') || ' in ' || counted(s.batches, 'batch') AS sample_size,
     concat(
         CASE
             WHEN s.boots > 0 THEN format(

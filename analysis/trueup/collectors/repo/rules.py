@@ -1,5 +1,6 @@
 """Alerting and recording rules, from rule files, PrometheusRules and ConfigMaps, and their promtool tests."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,6 +13,9 @@ from trueup.tables.rules import AlertTest, Rule
 from trueup.tables.schema import Row
 from trueup.tables.sources import Unread
 from trueup.units import prometheus_seconds
+
+
+_STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`[^`]*+`?|#.*""")
 
 
 def rule_file_rows(obj: KubeObject, origin: Origin) -> Iterator[Row]:
@@ -54,7 +58,9 @@ def _rules(holder: Any, origin: Origin, locate: Callable[[FieldPath], Place]) ->
                 continue
             place = locate(("groups", group_index, "rules", index, name_key))
             try:
-                yield _rule(group, rule, origin, place)
+                yield (row := _rule(group, rule, origin, place))
+                if _is_cut_short(row.expr):
+                    raise Unreadable("has a bracket that is never closed")
             except Unreadable as error:
                 reason = f"line {place.line}: the rule {rule[name_key]} {error}"
                 yield Unread(path=place.path or "", reason=reason, gap=error.gap)
@@ -76,6 +82,14 @@ def _rule(group: KubeObject, rule: KubeObject, origin: Origin, place: Place) -> 
         repo=origin.repo,
         path=place.path,
         line=place.line,
+    )
+
+
+def _is_cut_short(expr: str) -> bool:
+    """Other syntax that does not parse may be a template, or another server's dialect."""
+    bare = _STRING_OR_COMMENT.sub("", expr)
+    return "{{" not in expr and any(
+        bare.count(left) > bare.count(right) for left, right in ("()", "[]", "{}")
     )
 
 

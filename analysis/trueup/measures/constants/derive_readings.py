@@ -162,7 +162,7 @@ class _Meter:
 
     def _boots_in(self, env: str, rows: list[Record], statistic: str) -> _Observed:
         booted = [row for row in rows if row["slowest_s"] is not None]
-        if not booted or any(map(self._stale, rows)):
+        if not booted or any(map(self._db.has_timed_out, rows)):
             why = (
                 "its cluster's snapshot is stale"
                 if booted
@@ -180,9 +180,6 @@ class _Meter:
             cause=next((row["cause"] for row in rows if row["cause"]), None),
             source=top["source"],
         )
-
-    def _stale(self, source: Record) -> bool:
-        return bool(source["live"] and self._db.now - source["captured_at"] > self._db.config.max_age)
 
     def _promql(self, plan: Plan) -> list[_Observed]:
         servers = self._db.rows(
@@ -204,7 +201,7 @@ class _Meter:
                 observed.missing = "its Prometheus could not be read"
             elif server["outcome"] is None:
                 observed.missing = "its query was never asked; scan again with this trueup.toml"
-            elif self._stale(server):
+            elif self._db.has_timed_out(server):
                 observed.missing = "its Prometheus snapshot is stale"
             elif server["outcome"] == "failed":
                 observed.missing = f"its query failed: {server['detail']}"

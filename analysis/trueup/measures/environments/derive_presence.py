@@ -41,7 +41,7 @@ def _answer(db: Database, source: Record) -> EnvironmentPresence:
     presence: Presence = "unknown"
     if source["status"] == "failed":
         observed = source["detail"]
-    elif source["live"] and db.now - source["captured_at"] > db.config.max_age:
+    elif db.has_timed_out(source):
         observed = f"{source['source']} is older than max_age. Collect again"
     elif source["kind"] == "aws":
         presence, observed = _in_account(db, source)

@@ -152,11 +152,7 @@ def readiness_rules(db: Database) -> Iterator[ReadinessRule]:
 
 def _fresh_health_reports(db: Database) -> list[Record]:
     """An endpoint is not among the check's needs, so nothing else sets a stale answer aside."""
-    return [
-        report
-        for report in db.rows(_HEALTH_REPORTS)
-        if not (report["live"] and db.now - report["captured_at"] > db.config.max_age)
-    ]
+    return [report for report in db.rows(_HEALTH_REPORTS) if not db.has_timed_out(report)]
 
 
 def _state(word: str, app: Record, probes: list[Record]) -> tuple[GateState, str, Record]:

@@ -4,23 +4,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
 from itertools import groupby
-from math import floor
+from math import ceil, floor
 from statistics import median
 
+from trueup.config.model import Config
 from trueup.measures.registry import derives
 from trueup.measures.startup import statistics
 from trueup.store.database import Database, Record
+from trueup.store.params import params_of
 from trueup.tables.boot_statistics import BatchedBoot, BootRegime, BootSummary
 from trueup.tables.boots import Exclusion
 
 SIZING_CHECK = "probes/startup-budget-oversized"
 
 
-def margins_of(db: Database) -> statistics.Margins:
-    """The check itself reports a parameter that is unknown or no number."""
-    given = db.config.params.get(SIZING_CHECK, {})
-    names = [field.name for field in fields(statistics.Margins)]
-    return statistics.Margins(**{n: given[n] for n in names if isinstance(given.get(n), int | float)})
+def margins_of(config: Config) -> statistics.Margins:
+    given = params_of(SIZING_CHECK, config)
+    return statistics.Margins(**{field.name: given[field.name] for field in fields(statistics.Margins)})
 
 
 @derives(BatchedBoot)
@@ -65,7 +65,7 @@ def boot_regimes(db: Database) -> Iterator[BootRegime]:
 
 @derives(BootSummary)
 def boot_summaries(db: Database) -> Iterator[BootSummary]:
-    margins = margins_of(db)
+    margins = margins_of(db.config)
     for row in db.rows("""
         WITH seen AS (
             SELECT env, subject_of(namespace, workload_kind, workload, container) AS subject,
@@ -82,10 +82,11 @@ def boot_summaries(db: Database) -> Iterator[BootSummary]:
             GROUP BY ALL
         )
         SELECT seen.*, r AS regime, earlier.median_s AS earlier_median_s, at_most, cold,
-            b.initial_delay_s, b.period_s
+            b.initial_delay_s, b.period_s, f.floor_s
         FROM seen
         LEFT JOIN last_boots USING (env, subject)
         LEFT JOIN startup_budgets AS b USING (env, subject)
+        LEFT JOIN startup_floors AS f USING (env, subject)
         LEFT JOIN boot_regimes AS r ON r.env = seen.env AND r.subject = seen.subject AND r.is_last
         LEFT JOIN boot_regimes AS earlier
             ON earlier.env = r.env AND earlier.subject = r.subject AND earlier.regime = r.regime - 1
@@ -107,7 +108,9 @@ def _size(summary: BootSummary, row: Record, margins: statistics.Margins) -> Non
     summary.cold_start_seen = row["cold"]
     summary.percentile = floor(100 * statistics.bounded_quantile(summary.batches) + 1e-9)
     summary.margin = margins.margin(summary.batches)
-    summary.needed_s = needed_s = margins.needed_s(last["slowest_s"], summary.batches)
+    summary.needed_s = needed_s = max(
+        margins.needed_s(last["slowest_s"], summary.batches), ceil(row["floor_s"] or 0)
+    )
     if row["period_s"]:
         delay_s = row["initial_delay_s"] if row["initial_delay_s"] < needed_s else 0
         summary.recommended_delay_s = delay_s

@@ -18,12 +18,12 @@ SHIFT_RATIO = 1.5
 class Margins:
     """The parameters of `probes/startup-budget-oversized` that size a budget."""
 
-    floor_s: float = 60
-    margin_few: float = 4
-    margin_some: float = 3
-    margin_many: float = 2
-    some_batches: float = 10
-    many_batches: float = 59
+    floor_s: float
+    margin_few: float
+    margin_some: float
+    margin_many: float
+    some_batches: float
+    many_batches: float
 
     def margin(self, batches: int) -> float:
         if batches >= self.many_batches:
