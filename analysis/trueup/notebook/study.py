@@ -20,6 +20,7 @@ from trueup.errors import SourceError
 from trueup.evidence.tables import Evidence, evidence_table
 from trueup.notebook import wording
 from trueup.notebook.demo_store import cached_demo
+from trueup.reports.drawing import svg_of
 from trueup.reports.sources import describe
 from trueup.reports.text import markdown
 from trueup.store.folder import Store
@@ -72,9 +73,7 @@ class Study:
     def draw(self, chart: str | alt.TopLevelMixin, width: int = 520) -> None:
         """Show an SVG or an Altair chart as a picture, which needs no script to be seen."""
         if not isinstance(chart, str):
-            from vl_convert import vegalite_to_svg
-
-            chart = vegalite_to_svg(chart.properties(width=width).to_dict(), allowed_base_urls=[])
+            chart = svg_of(chart.properties(width=width))
         _show({"image/svg+xml": str(chart)})
 
     def table(

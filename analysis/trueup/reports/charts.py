@@ -1,25 +1,53 @@
 """Charts as self-contained SVG, for a page, an image beside a document, the app or a notebook.
 
-Every axis starts at zero, every series is named beside its line, and `<desc>` holds the figures.
+Every axis starts at zero, every series is named with its last figure, and `<desc>` holds the figures.
 A value of None was not seen: it is a gap in a line or the words "not seen", never a zero.
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
-from itertools import count, groupby
+from datetime import UTC, date, datetime, time
+from typing import Any, Literal
 
-from trueup.reports.charts_canvas import STYLES, WIDTH, Canvas, Svg, Theme, shortened, width_of
+from trueup.reports.drawing import render, svg_of
+from trueup.reports.text import printable
 from trueup.wording import counted
+
+Theme = Literal["auto", "light", "dark"]
+Point = tuple[date, float | None]
 
 MAX_BARS = 40
 _MAX_MARKERS = 40
-_ROW = 24
-_PLOT_HEIGHT = 200
-_LABEL_HEIGHT = 16
+_DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 3]]
+_MARKERS = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"]
+# vl-convert carries the first, so text is measured alike on every machine. The others are as wide.
+_FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
+# Rows and series go by number, so that equal labels stay apart and no name reaches an expression.
+_LABEL = "labels[datum.value]"
+# Light, then dark.
+_INKS = {
+    "paper": ("#ffffff", "#0d1117"),
+    "text": ("#1f2328", "#e6edf3"),
+    "muted": ("#59636e", "#9198a1"),
+    "grid": ("#e1e5ea", "#2a313a"),
+    "s0": ("#0b62b8", "#58a6ff"),
+    "s1": ("#c2500a", "#f0883e"),
+    "s2": ("#0a7a5a", "#3fc79a"),
+    "s3": ("#9345b5", "#d2a8ff"),
+    "s4": ("#846a00", "#e3c341"),
+    "s5": ("#424a53", "#c9d1d9"),
+}
 
-Point = tuple[date, float | None]
+
+class Svg(str):
+    """Text that a notebook shows as a picture."""
+
+    __slots__ = ()
+
+    def _repr_svg_(self) -> str:
+        return str(self)
 
 
 @dataclass(frozen=True)
@@ -32,76 +60,133 @@ class Bar:
 
 def bar_chart(title: str, bars: Sequence[Bar], *, unit: str = "", theme: Theme = "auto") -> Svg:
     """Horizontal bars on one scale, in the order given."""
+    import altair as alt
+
     shown = [Bar(bar.label, _seen(bar.value), _seen(bar.of)) for bar in bars[:MAX_BARS]]
-    canvas = Canvas(title, _caption(unit, len(shown), len(bars), "rows"), theme)
+    caption, ink = _caption(unit, len(shown), len(bars), "rows"), _inks(theme)
     if not shown:
-        return canvas.empty()
-    labels = [shortened(bar.label, 260) for bar in shown]
-    figures = [_share(bar) for bar in shown]
-    left = 24 + max(map(width_of, labels))
-    span = WIDTH - left - max(map(width_of, figures)) - 24
-    reach = [0, *(size for bar in shown for size in (bar.value, bar.of) if size is not None)]
-    low, scale = min(reach), span / (max(reach) - min(reach) or 1)
-    zero = left - low * scale
-    for row, (bar, label, figure) in enumerate(zip(shown, labels, figures, strict=True)):
-        y = canvas.top + row * _ROW
-        canvas.text(left - 8, y + 16, label, anchor="end")
-        if bar.of and bar.value is not None:
-            canvas.box(zero, y + 4, bar.of * scale, 16, outline=True)
-        if bar.value:
-            canvas.box(zero, y + 4, math.copysign(max(abs(bar.value) * scale, 1.5), bar.value), 16)
-        end = zero + (0 if bar.value is None else max(bar.value, bar.of or 0, 0)) * scale
-        canvas.text(end + 6, y + 16, figure, ink="muted" if bar.value is None else "text")
-    bottom = canvas.top + len(shown) * _ROW
-    canvas.path([(zero, canvas.top), (zero, bottom)], "muted")
-    description = "; ".join(f"{bar.label}: {figure}" for bar, figure in zip(shown, figures, strict=True))
-    return canvas.finish(bottom + 14, description)
+        return _empty(title, caption, theme)
+    rows = []
+    for row, bar in enumerate(shown):
+        value, of = (0, 0) if bar.value is None else (bar.value, bar.of or 0)
+        rows.append({"row": row, "value": value, "of": of, "end": max(value, of, 0), "figure": _share(bar)})
+    base = alt.Chart().encode(alt.Y("row:O").axis(labelExpr=_LABEL, ticks=False, labelPadding=8))
+    outline = base.mark_bar(color=ink["grid"], stroke=ink["muted"], size=16).transform_filter("datum.of")
+    chart = alt.layer(
+        outline.encode(alt.X("of:Q").axis(None)),
+        base.mark_bar(color=ink["s0"], size=16).encode(x="value:Q"),
+        base.mark_text(color=ink["text"], align="left", dx=6).encode(x="end:Q", text="figure:N"),
+        data={"values": rows},
+        height=24 * len(rows),
+    )
+    # With no extent, Vega would put zero in the middle.
+    reach = [0, *(size for bar in shown for size in (bar.value, bar.of) if size)]
+    chart = chart.encode(alt.X().scale(domain=[min(reach), max(reach) if any(reach) else 1], nice=False))
+    description = "; ".join(f"{bar.label}: {_share(bar)}" for bar in shown)
+    return _drawn(chart, [_shortened(bar.label) for bar in shown], title, caption, description, theme)
 
 
 def line_chart(
     title: str, series: Mapping[str, Sequence[Point]], *, unit: str = "", theme: Theme = "auto"
 ) -> Svg:
     """Lines over time, each told apart by its label, dash and marker as well as its colour."""
+    import altair as alt
+
     lines = {
         name: sorted(((_moment(when), _seen(value)) for when, value in points), key=lambda point: point[0])
-        for name, points in list(series.items())[: len(STYLES)]
+        for name, points in list(series.items())[: len(_DASHES)]
     }
-    canvas = Canvas(title, _caption(unit, len(lines), len(series), "series"), theme)
+    caption, ink = _caption(unit, len(lines), len(series), "series"), _inks(theme)
     values = [value for points in lines.values() for _, value in points if value is not None]
     if not values:
-        return canvas.empty()
+        return _empty(title, caption, theme)
+    rows = [
+        {"line": line, "at": when.timestamp() * 1000, "value": value, "marked": _is_marked(points, index)}
+        for line, points in enumerate(lines.values())
+        for index, (when, value) in enumerate(points)
+    ]
     moments = [when for points in lines.values() for when, _ in points]
-    first, last = min(moments), max(moments)
-    ticks = _value_ticks(values)
-    ends = {name: points[-1][1] if points else None for name, points in lines.items()}
-    labels = {name: f"{shortened(name, 190)}: {_figure(end)}" for name, end in ends.items()}
-    left = max(48, 24 + max(width_of(_figure(tick)) for tick in ticks))
-    right = WIDTH - 62 - max(map(width_of, labels.values()))
-    top = canvas.top + 10
-    bottom = top + _PLOT_HEIGHT
+    days, numbers = (max(moments) - min(moments)).days, list(range(len(lines)))
+    dates = "%b %Y" if days > 75 else "%Y-%m-%d" if days > 1 or len(set(moments)) == 1 else "%m-%d %H:%M"
+    low, high = min(0, *values), max(0, *values) if any(values) else 1
+    # Counts get whole steps.
+    steps = min(5, high - low) if all(value.is_integer() for value in values) else 5
+    base = alt.Chart().encode(
+        alt.X("at:T").scale(type="utc").axis(format=dates, tickCount=min(max(days, 2), 4), grid=False),
+        alt.Y("value:Q")
+        .scale(domain=[low, high], nice=steps)
+        .axis(tickCount=steps, domain=False, ticks=False, labelPadding=8),
+        alt.Color("line:N").scale(domain=numbers, range=[ink[f"s{number}"] for number in numbers]),
+    )
+    # Not an encoding: hiding its legend would hide the one that it shares with colour and marker.
+    dash = alt.expr(f"{_DASHES}[datum.line]")
+    marker = alt.Shape("line:N").scale(domain=numbers, range=_MARKERS).legend(labelExpr=_LABEL)
+    chart = alt.layer(
+        base.mark_line(invalid="break-paths-show-domains", strokeDash=dash),
+        base.mark_point(filled=True, opacity=1, size=55).encode(marker).transform_filter("datum.marked"),
+        data={"values": rows},
+        height=200,
+    )
+    labels = [f"{_shortened(name)}: {_figure(run[-1][1] if run else None)}" for name, run in lines.items()]
+    description = "; ".join(_course(name, points) for name, points in lines.items())
+    return _drawn(chart, labels, title, caption, description, theme)
 
-    def x_of(when: datetime) -> float:
-        return left + (right - left) * ((when - first) / (last - first) if last > first else 1)
 
-    def y_of(value: float) -> float:
-        return bottom - _PLOT_HEIGHT * (value - ticks[0]) / (ticks[-1] - ticks[0])
+def _empty(title: str, caption: str, theme: Theme) -> Svg:
+    import altair as alt
 
-    for tick in ticks:
-        canvas.path([(left, y_of(tick)), (right, y_of(tick))], "grid" if tick else "muted")
-        canvas.text(left - 8, y_of(tick) + 4, _figure(tick), anchor="end", ink="muted")
-    for when, label in _time_ticks(first, last, int((right - left) // 85)):
-        canvas.path([(x_of(when), bottom), (x_of(when), bottom + 5)], "muted")
-        canvas.text(x_of(when), bottom + 20, label, anchor="middle", ink="muted")
-    heights = _apart({name: y_of(end or 0) for name, end in ends.items()}, bottom)
-    for style, (name, points) in enumerate(lines.items()):
-        for _, run in groupby(points, key=lambda point: point[1] is None):
-            places = [(x_of(when), y_of(value)) for when, value in run if value is not None]
-            canvas.series(places, style, places if len(points) <= _MAX_MARKERS else places[-1:])
-        y = heights[name]
-        canvas.text(right + 12, y + 4, labels[name])
-        # The key follows the label, where it cannot be taken for one more point.
-        canvas.series([(WIDTH - 44, y), (WIDTH - 16, y)], style, [(WIDTH - 30, y)])
-    return canvas.finish(bottom + 34, "; ".join(_course(name, points) for name, points in lines.items()))
+    words = "Nothing was measured."
+    chart = alt.Chart({"values": [{}]}, height=20)
+    note = chart.mark_text(text=words, color=_inks(theme)["muted"], align="left", x=0)
+    return _drawn(note, [], title, caption, words, theme)
+
+
+def _drawn(chart: Any, labels: list[str], title: str, caption: str, description: str, theme: Theme) -> Svg:
+    import altair as alt
+
+    ink = _inks(theme)
+    label = {"title": None, "labelColor": ink["text"], "labelFontSize": 12.5, "labelLimit": 340}
+    chart = chart.add_params(alt.param("labels", labels)).configure(
+        font=_FONT,
+        background=ink["paper"],
+        aria=False,
+        view={"stroke": None},
+        text={"fontSize": 12.5},
+        title={"color": ink["text"], "subtitleColor": ink["muted"], "fontSize": 15, "subtitleFontSize": 12.5},
+        axis=label | {"gridColor": ink["grid"], "domainColor": ink["muted"], "tickColor": ink["muted"]},
+        legend=label,
+    )
+    heading = alt.Title(
+        printable(title) or " ", subtitle=printable(caption), anchor="start", limit=680, offset=12
+    )
+    svg = svg_of(chart.properties(title=heading, width=688, padding=16, autosize="fit-x"))
+    root, _, shapes = svg.removesuffix("</svg>").partition(">")
+    return Svg(
+        render(
+            "chart.svg",
+            title=", ".join(filter(None, [title, caption])),
+            description=description,
+            theme=theme,
+            inks=_INKS.values(),
+            shapes=shapes,
+            **dict(re.findall(r' (width|height)="([^"]+)"', root)),
+        )
+    )
+
+
+def _inks(theme: Theme) -> dict[str, str]:
+    return {name: pair[theme == "dark"] for name, pair in _INKS.items()}
+
+
+def _shortened(label: str) -> str:
+    """Cut from the middle: names differ at either end."""
+    label = printable(label)
+    return label if len(label) <= 37 else f"{label[:18]}…{label[-18:]}"
+
+
+def _is_marked(points: Sequence[Point], index: int) -> bool:
+    """A long line is marked only where it ends or breaks off, so that a lone point still shows."""
+    return len(points) <= _MAX_MARKERS or index + 1 == len(points) or points[index + 1][1] is None
 
 
 def _seen(value: float | None) -> float | None:
@@ -110,8 +195,8 @@ def _seen(value: float | None) -> float | None:
 
 def _moment(when: date) -> datetime:
     if isinstance(when, datetime):
-        return when.replace(tzinfo=None) - (when.utcoffset() or timedelta())
-    return datetime.combine(when, time())
+        return when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
+    return datetime.combine(when, time(), UTC)
 
 
 def _figure(value: float | None) -> str:
@@ -134,45 +219,3 @@ def _course(name: str, points: Sequence[tuple[datetime, float | None]]) -> str:
     told = points if len(points) <= 12 else [points[0], points[-1]]
     figures = ", ".join(f"{_figure(value)} on {when:%Y-%m-%d}" for when, value in told)
     return f"{name} ({counted(len(points), 'point')}): {figures or 'not seen'}"
-
-
-def _value_ticks(values: Sequence[float]) -> list[float]:
-    """Round steps that take in zero and every value. Counts get whole steps."""
-    low, high = min(0, *values), max(0, *values)
-    rough = max((high - low) / 5, 1 if all(value.is_integer() for value in values) else 1e-300)
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
-    start = math.floor(low / step)
-    return [index * step for index in range(start, max(math.ceil(high / step), start + 1) + 1)]
-
-
-def _time_ticks(first: datetime, last: datetime, room: int) -> list[tuple[datetime, str]]:
-    """Starts of months over a long span; over a short one, days or the two ends."""
-    days = (last - first).days
-    if days > 75:
-        months = range(first.year * 12 + first.month - 1, last.year * 12 + last.month)
-        starts = [start for m in months if (start := _moment(date(m // 12, m % 12 + 1, 1))) >= first]
-        every = next(n for n in count(1) if (12 % n == 0 or n % 12 == 0) and len(starts) <= n * room)
-        return [
-            (start, f"{start:%b %Y}") for start in starts if (start.year * 12 + start.month - 1) % every == 0
-        ]
-    if days >= 2:
-        midnights = [_moment(first.date()) + timedelta(day) for day in range(days + 2)]
-        inside = [midnight for midnight in midnights if first <= midnight <= last]
-        return [(when, f"{when:%Y-%m-%d}") for when in inside[:: math.ceil(len(inside) / max(room, 1))]]
-    if first == last:
-        return [(last, f"{last:%Y-%m-%d}")]
-    return [(when, f"{when:%m-%d %H:%M}") for when in (first, last)]
-
-
-def _apart(wanted: Mapping[str, float], lowest: float) -> dict[str, float]:
-    """Move labels up until none overlaps, then back down where that left the plot."""
-    placed, limit = {}, lowest
-    for name in sorted(wanted, key=lambda name: wanted[name])[::-1]:
-        placed[name] = min(wanted[name], limit)
-        limit = placed[name] - _LABEL_HEIGHT
-    limit = lowest - _PLOT_HEIGHT
-    for name in reversed(placed):
-        placed[name] = max(placed[name], limit)
-        limit = placed[name] + _LABEL_HEIGHT
-    return placed

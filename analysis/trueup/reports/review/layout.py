@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from typing import Any
 
 from trueup.checks.judgement import SEVERITIES
@@ -108,7 +109,7 @@ def _trends(review: Review) -> Section:
             "unknown": [(at, tally.unknown) for at, tally in tallies],
         }
         yield b.Chart(
-            line_chart("Failing verdicts, and how many could be judged", series, theme="light"),
+            partial(line_chart, "Failing verdicts, and how many could be judged", series, theme="light"),
             b.Table(["Date", "Failing", "Unknown"], [(at.date(), _share(t), t.unknown) for at, t in tallies]),
         )
     ends = {review.against: review.before} if review.before else {}
@@ -139,7 +140,7 @@ def _burn_down(review: Review) -> Section:
             "outbox": [(at, sites.outbox if sites else None) for at, sites in points],
         }
         yield b.Chart(
-            line_chart("Publish sites over time", series, theme="light"),
+            partial(line_chart, "Publish sites over time", series, theme="light"),
             b.Table(["Date", "Direct"], [(at.date(), _direct(sites)) for at, sites in points]),
         )
     services = [(name, sites) for name, sites in (review.now.publishing or {}).items() if sites.direct]
@@ -147,7 +148,7 @@ def _burn_down(review: Review) -> Section:
         bars = [Bar(name, sites.direct, sites.sites) for name, sites in most]
         unit = f"{len(most)} of {counted(len(services), 'service')} with direct sites"
         yield b.Chart(
-            bar_chart("Where most direct sites remain", bars, unit=unit, theme="light"),
+            partial(bar_chart, "Where most direct sites remain", bars, unit=unit, theme="light"),
             b.Table([f"Service ({unit})", "Direct"], [(name, _direct(sites)) for name, sites in most]),
         )
 
