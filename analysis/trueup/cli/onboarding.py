@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -52,28 +52,14 @@ def init(
     Screen().line("Read it over, then run `trueup doctor`.")
 
 
+@o.with_options(o.sources)
 def doctor(
-    invocation: typer.Context,
-    repos: o.Repos = None,
-    env: o.Env = None,
-    context: o.Context = None,
-    cluster: o.Cluster = False,
-    kubeconfig: o.Kubeconfig = None,
-    namespaces: o.Namespaces = None,
-    dumps: o.Dumps = None,
-    whole: o.Whole = False,
-    captured_at: o.CapturedAt = None,
-    prometheus: o.Prometheus = None,
-    token_env: o.TokenEnv = None,
-    tenant: o.Tenant = None,
-    scope: o.Scope = None,
-    authority: o.Authority = None,
-    repos_only: o.ReposOnly = False,
     timeout: o.Timeout = 10,
     everything: o.Everything = False,
     report_format: o.ReportFormat = "terminal",
     config: o.ConfigFile = None,
     store: o.StoreFolder = o.DEFAULT_STORE,
+    **given: Any,
 ) -> None:
     """Try each source that scan would read, and name what is missing. Takes no snapshot.
 
@@ -92,7 +78,7 @@ def doctor(
 
     settings = config_for(Store(store), config)
     checks = load_checks(settings)
-    specs = sources_of(source_flags(invocation.params), settings, Store(store))
+    specs = sources_of(source_flags(given | {"timeout": timeout}), settings, Store(store))
     trials = examine(specs, settings, checks, Store(store))
     exit_status = 3 if any(trial.blocks for trial in trials) else 0
     if report_format == "json":

@@ -1,13 +1,17 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
 DEFAULT_STORE = Path(".trueup")
-_SOURCES, _VERDICTS = "Sources", "Verdicts"
+_source = partial(Option, rich_help_panel="Sources")
+_verdict = partial(Option, rich_help_panel="Verdicts")
 
 StoreFolder = Annotated[Path, Option("--store", metavar="DIR", help="The folder of snapshots.")]
 ConfigFile = Annotated[
@@ -28,153 +32,102 @@ Repos = Annotated[
 ]
 Env = Annotated[
     str | None,
-    Option(
+    _source(
         "--env",
         metavar="NAME",
         help="The environment that the sources describe; alone, the one to take from the config.",
-        rich_help_panel=_SOURCES,
     ),
 ]
-Context = Annotated[
-    str | None,
-    Option("--context", metavar="NAME", help="Read this kubeconfig context.", rich_help_panel=_SOURCES),
-]
-Cluster = Annotated[bool, Option("--cluster", help="Read the current context.", rich_help_panel=_SOURCES)]
-Kubeconfig = Annotated[
-    Path | None,
-    Option("--kubeconfig", metavar="FILE", help="The kubeconfig to use.", rich_help_panel=_SOURCES),
-]
+Context = Annotated[str | None, _source("--context", metavar="NAME", help="Read this kubeconfig context.")]
+Cluster = Annotated[bool, _source("--cluster", help="Read the current context.")]
+Kubeconfig = Annotated[Path | None, _source("--kubeconfig", metavar="FILE", help="The kubeconfig to use.")]
 Namespaces = Annotated[
-    list[str] | None,
-    Option(
-        "--namespace", "-n", metavar="NAME", help="Only this namespace. Repeatable.", rich_help_panel=_SOURCES
-    ),
+    list[str] | None, _source("--namespace", "-n", metavar="NAME", help="Only this namespace. Repeatable.")
 ]
 Dumps = Annotated[
     list[str] | None,
-    Option(
+    _source(
         "--dump",
         metavar="PATH|-",
         help="Saved kubectl output: a file, a folder or standard input. Repeatable.",
-        rich_help_panel=_SOURCES,
     ),
 ]
 Whole = Annotated[
     bool,
-    Option(
-        "--whole",
-        help="The dump was saved with no selector or names, so what its lists lack does not exist.",
-        rich_help_panel=_SOURCES,
+    _source(
+        "--whole", help="The dump was saved with no selector or names, so what its lists lack does not exist."
     ),
 ]
 CapturedAt = Annotated[
     str | None,
-    Option(
-        "--captured-at",
-        metavar="TIME",
-        help="When the dump was taken; by default its newest timestamp.",
-        rich_help_panel=_SOURCES,
+    _source(
+        "--captured-at", metavar="TIME", help="When the dump was taken; by default its newest timestamp."
     ),
 ]
 Prometheus = Annotated[
     str | None,
-    Option(
+    _source(
         "--prometheus",
         metavar="URL",
         help="Read this Prometheus; svc/NAMESPACE/NAME:PORT goes through the cluster.",
-        rich_help_panel=_SOURCES,
     ),
 ]
 TokenEnv = Annotated[
     str | None,
-    Option(
-        "--prometheus-token-env",
-        metavar="NAME",
-        help="The variable that holds its bearer token.",
-        rich_help_panel=_SOURCES,
-    ),
+    _source("--prometheus-token-env", metavar="NAME", help="The variable that holds its bearer token."),
 ]
 Tenant = Annotated[
-    str | None,
-    Option("--prometheus-tenant", metavar="ID", help="Its tenant (X-Scope-OrgID).", rich_help_panel=_SOURCES),
+    str | None, _source("--prometheus-tenant", metavar="ID", help="Its tenant (X-Scope-OrgID).")
 ]
 Scope = Annotated[
     list[str] | None,
-    Option(
-        "--prometheus-scope",
-        metavar="LABEL=VALUE",
-        help="Only series with this label. Repeatable.",
-        rich_help_panel=_SOURCES,
-    ),
+    _source("--prometheus-scope", metavar="LABEL=VALUE", help="Only series with this label. Repeatable."),
 ]
 Authority = Annotated[
-    str | None,
-    Option("--prometheus-ca", metavar="FILE", help="Its certificate authority.", rich_help_panel=_SOURCES),
+    str | None, _source("--prometheus-ca", metavar="FILE", help="Its certificate authority.")
 ]
-ReposOnly = Annotated[
-    bool, Option("--repos-only", help="Leave out the config's environments.", rich_help_panel=_SOURCES)
-]
+ReposOnly = Annotated[bool, _source("--repos-only", help="Leave out the config's environments.")]
 Against = Annotated[
     str | None,
-    Option(
-        "--against",
-        metavar="REF",
-        help="Compare publish sites with where HEAD left this git ref.",
-        rich_help_panel=_SOURCES,
-    ),
+    _source("--against", metavar="REF", help="Compare publish sites with where HEAD left this git ref."),
 ]
 AskRemote = Annotated[
     bool,
-    Option(
+    _source(
         "--ask-remote",
         help="Ask each repository's remotes where their branches stand, in place of trusting the last fetch.",
-        rich_help_panel=_SOURCES,
     ),
 ]
 History = Annotated[
     int | None,
-    Option(
+    _source(
         "--history",
         metavar="N",
         min=1,
         max=500,
         help="Count publish sites at N past commits, spread over time.",
-        rich_help_panel=_SOURCES,
     ),
 ]
 Since = Annotated[
-    str | None,
-    Option(
-        "--since",
-        metavar="TIME",
-        help="Where --history starts; alone, it takes 12 commits.",
-        rich_help_panel=_SOURCES,
-    ),
+    str | None, _source("--since", metavar="TIME", help="Where --history starts; alone, it takes 12 commits.")
 ]
-Timeout = Annotated[
-    float,
-    Option("--timeout", metavar="SECONDS", min=0.1, help="Limit on each request.", rich_help_panel=_SOURCES),
-]
+Timeout = Annotated[float, _source("--timeout", metavar="SECONDS", min=0.1, help="Limit on each request.")]
 Deadline = Annotated[
     float | None,
-    Option(
+    _source(
         "--deadline",
         metavar="SECONDS",
         min=0.1,
         help="Limit on each whole source, in place of the config's. By default 900.",
-        rich_help_panel=_SOURCES,
     ),
 ]
 
 Checks = Annotated[
-    list[str] | None,
-    Option(
-        "--check", metavar="ID", help="Only this check, area or glob. Repeatable.", rich_help_panel=_VERDICTS
-    ),
+    list[str] | None, _verdict("--check", metavar="ID", help="Only this check, area or glob. Repeatable.")
 ]
 FailOn = Annotated[
     Literal["critical", "warning", "info", "never"],
-    Option("--fail-on", help="The least severity that gives exit status 1.", rich_help_panel=_VERDICTS),
+    _verdict("--fail-on", help="The least severity that gives exit status 1."),
 ]
 VerdictFormat = Annotated[
     Literal["terminal", "json", "sarif", "junit", "markdown", "github", "openmetrics"],
@@ -184,33 +137,65 @@ VerdictFormat = Annotated[
 ]
 OnlyEnvs = Annotated[
     list[str] | None,
-    Option(
-        "--only-env",
-        metavar="NAME",
-        help="Only this environment's verdicts. Repeatable.",
-        rich_help_panel=_VERDICTS,
-    ),
+    _verdict("--only-env", metavar="NAME", help="Only this environment's verdicts. Repeatable."),
 ]
 Services = Annotated[
-    list[str] | None,
-    Option("--service", metavar="NAME", help="Only this service. Repeatable.", rich_help_panel=_VERDICTS),
+    list[str] | None, _verdict("--service", metavar="NAME", help="Only this service. Repeatable.")
 ]
 Teams = Annotated[
-    list[str] | None,
-    Option(
-        "--team", metavar="NAME", help="Only this team, or `unowned`. Repeatable.", rich_help_panel=_VERDICTS
-    ),
+    list[str] | None, _verdict("--team", metavar="NAME", help="Only this team, or `unowned`. Repeatable.")
 ]
 Baseline = Annotated[
     Path | None,
-    Option(
+    _verdict(
         "--baseline",
         metavar="FILE",
         help="An earlier --format json, whose failures do not give exit status 1.",
-        rich_help_panel=_VERDICTS,
     ),
 ]
-Strict = Annotated[bool, Option("--strict", help="Exit 3 on any unknown too.", rich_help_panel=_VERDICTS)]
+Strict = Annotated[bool, _verdict("--strict", help="Exit 3 on any unknown too.")]
+
+
+def sources(
+    repos: Repos = None,
+    env: Env = None,
+    context: Context = None,
+    cluster: Cluster = False,
+    kubeconfig: Kubeconfig = None,
+    namespaces: Namespaces = None,
+    dumps: Dumps = None,
+    whole: Whole = False,
+    captured_at: CapturedAt = None,
+    prometheus: Prometheus = None,
+    token_env: TokenEnv = None,
+    tenant: Tenant = None,
+    scope: Scope = None,
+    authority: Authority = None,
+    repos_only: ReposOnly = False,
+) -> None:
+    """The options that name sources."""
+
+
+def collection(
+    against: Against = None,
+    ask_remote: AskRemote = False,
+    history: History = None,
+    since: Since = None,
+    timeout: Timeout = 30,
+    deadline: Deadline = None,
+) -> None:
+    """The options that say how much to read from them."""
+
+
+def with_options(*groups: Callable[..., None]) -> Callable[[Any], Any]:
+    """Give a command each group's parameters before its own. It takes them as `**given`."""
+
+    def extend(command: Any) -> Any:
+        found = [one for part in (*groups, command) for one in inspect.signature(part).parameters.values()]
+        command.__signature__ = inspect.Signature([one for one in found if one.kind != one.VAR_KEYWORD])
+        return command
+
+    return extend
 
 
 def hand_down(group: typer.Context) -> None:

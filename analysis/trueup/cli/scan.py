@@ -1,36 +1,15 @@
 """`scan`, `collect` and `check`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from trueup.cli import options as o
 
 
+@o.with_options(o.sources, o.collection)
 def scan(
-    invocation: typer.Context,
-    repos: o.Repos = None,
-    env: o.Env = None,
-    context: o.Context = None,
-    cluster: o.Cluster = False,
-    kubeconfig: o.Kubeconfig = None,
-    namespaces: o.Namespaces = None,
-    dumps: o.Dumps = None,
-    whole: o.Whole = False,
-    captured_at: o.CapturedAt = None,
-    prometheus: o.Prometheus = None,
-    token_env: o.TokenEnv = None,
-    tenant: o.Tenant = None,
-    scope: o.Scope = None,
-    authority: o.Authority = None,
-    repos_only: o.ReposOnly = False,
-    against: o.Against = None,
-    ask_remote: o.AskRemote = False,
-    history: o.History = None,
-    since: o.Since = None,
-    timeout: o.Timeout = 30,
-    deadline: o.Deadline = None,
     only: o.Checks = None,
     envs: o.OnlyEnvs = None,
     services: o.Services = None,
@@ -43,6 +22,7 @@ def scan(
     check_folders: o.CheckFolders = None,
     config: o.ConfigFile = None,
     store: o.StoreFolder = o.DEFAULT_STORE,
+    **given: Any,
 ) -> None:
     """Take a snapshot of the sources, then judge it.
 
@@ -59,7 +39,7 @@ def scan(
     # A mistyped check should not cost a whole collection.
     select_checks(load_checks(settings), only or [])
     known = read_baseline(baseline) if baseline else None
-    with collect_and_open(source_flags(invocation.params), Store(store), settings) as analysis:
+    with collect_and_open(source_flags(given), Store(store), settings) as analysis:
         judgement = analysis.judge(only or [], envs or [])
         judgement = apply_baseline(narrow(judgement, services or [], teams or []), known)
         least = None if fail_on == "never" else fail_on
@@ -77,33 +57,13 @@ def scan(
     raise typer.Exit(outcome[0])
 
 
+@o.with_options(o.sources, o.collection)
 def collect(
-    invocation: typer.Context,
-    repos: o.Repos = None,
-    env: o.Env = None,
-    context: o.Context = None,
-    cluster: o.Cluster = False,
-    kubeconfig: o.Kubeconfig = None,
-    namespaces: o.Namespaces = None,
-    dumps: o.Dumps = None,
-    whole: o.Whole = False,
-    captured_at: o.CapturedAt = None,
-    prometheus: o.Prometheus = None,
-    token_env: o.TokenEnv = None,
-    tenant: o.Tenant = None,
-    scope: o.Scope = None,
-    authority: o.Authority = None,
-    repos_only: o.ReposOnly = False,
-    against: o.Against = None,
-    ask_remote: o.AskRemote = False,
-    history: o.History = None,
-    since: o.Since = None,
-    timeout: o.Timeout = 30,
-    deadline: o.Deadline = None,
     everything: o.Everything = False,
     report_format: o.ReportFormat = "terminal",
     config: o.ConfigFile = None,
     store: o.StoreFolder = o.DEFAULT_STORE,
+    **given: Any,
 ) -> None:
     """Only take a snapshot. Exit status 3 when a source failed or was read only in part."""
     from trueup.api import config_for
@@ -119,7 +79,7 @@ def collect(
 
     settings = config_for(Store(store), config)
     load_checks(settings)
-    with collect_and_open(source_flags(invocation.params), Store(store), settings) as analysis:
+    with collect_and_open(source_flags(given), Store(store), settings) as analysis:
         seen = judge(analysis.db, [])
     if report_format == "json" or not sys.stdout.isatty():
         print_errors(seen)
