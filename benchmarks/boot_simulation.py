@@ -1,6 +1,6 @@
 """How safe and how lean recommended budgets are, and how often regimes are seen where there are none.
 
-Run `python -m benchmarks.boot_simulation`. It prints the tables of docs/boots.md.
+Run `python -m benchmarks.boot_simulation`. It prints the tables in docs/figures.md.
 """
 
 import random

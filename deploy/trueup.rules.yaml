@@ -1,4 +1,4 @@
-# Alerts on trueup itself, over the output of `trueup check --format openmetrics`. See docs/monitoring.md.
+# Alerts on trueup itself, over the output of `trueup check --format openmetrics`. See docs/unattended.md.
 groups:
   - name: trueup
     rules:

@@ -2,24 +2,47 @@
 
 import inspect
 import typing
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
 import typer.main
+import yaml
 
 from trueup.checks.catalogue import CheckHeader, load_checks
+from trueup.checks.controls import Control
+from trueup.checks.run import check_rows
+from trueup.checks.templates import fill
 from trueup.cli.main import app
 from trueup.config.model import Config
 from trueup.config.section import Section
 from trueup.evidence.tables import EvidenceHeader, evidence_tables
 from trueup.measures.registry import builders
+from trueup.reports.manual import page_of, when_wrong
 from trueup.store.database import Database
 from trueup.store.views import views
 from trueup.tables import TABLES
-from trueup.times import brief, clock
+from trueup.times import brief, clock, utc
 
-FOLDER = Path(__file__).parent / "reference"
+ROOT = Path(__file__).parent.parent
+FOLDER = ROOT / "docs/reference"
 NOTICE = "<!-- Written by `make docs`; edit the source, not this file. -->"
+# The manual's page for a check or an area, where it is not named after the area.
+SUBJECTS = {
+    "code": "events",
+    "docs": "runbooks",
+    "docs/evidence-broken": "guide-adr",
+    "git": "drift",
+    "gitops": "drift",
+    "metrics": "alerts",
+    "probes": "startup",
+    "rollout": "rollouts",
+}
+
+
+class Unaliased(yaml.SafeDumper):
+    def ignore_aliases(self, data):
+        return True
 
 
 def table(head, rows):
@@ -37,19 +60,70 @@ def params(header):
     return ", ".join(f"`{name} = {value}`" for name, value in header.params.items())
 
 
+def subject_of(check):
+    area = check.id.partition("/")[0]
+    return SUBJECTS.get(check.id) or SUBJECTS.get(area, area)
+
+
 def checks():
     found = load_checks(Config()).values()
     yield "# Checks"
-    yield table(
-        ["Check", "Severity", "Fails when"],
-        [(f"[{c.id}](#{c.id.replace('/', '')})", c.header.severity, c.header.title) for c in found],
+    yield "Each page says what the check means, how to fix a failure, and when the check is wrong."
+    for subject in sorted({subject_of(check) for check in found}):
+        yield f"## [{title_of(subject)}](../{subject}.md)"
+        rows = [
+            (f"[{c.id}](checks/{c.id}.md)", c.header.severity, c.header.title)
+            for c in found
+            if subject_of(c) == subject
+        ]
+        yield table(["Check", "Severity", "Fails when"], rows)
+
+
+def title_of(subject):
+    return (FOLDER.parent / f"{subject}.md").read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+
+
+def example(check):
+    """Show the first control in which the check fails, with what the check says about it."""
+    path = check.path.with_suffix(".controls.yaml")
+    controls = yaml.safe_load(path.read_text(encoding="utf-8"))
+    name, written = next((n, c) for n, c in controls.items() if "fail" in c["expect"].values())
+    control = Control.model_validate(written)
+    values = check.params(control.params)
+    config = Config.model_validate(control.config)
+    with closing(
+        Database([], now=utc(control.at), config=config, builders=builders(), given=control.given)
+    ) as db:
+        row = next(row for row in check_rows(check, db, values) if row["verdict"] == "fail")
+    message = row.get("message") or fill(check.header.message, values | row, str) or check.header.title
+    yield f"```text\nFAIL {check.id}  {row['subject']}\n  {message}\n```"
+    link = f"../../../../queries/checks/{check.id}.controls.yaml"
+    yield f'That comes from "{name}", one of [its controls]({link}). The rows are synthetic.'
+    text = yaml.dump(written, Dumper=Unaliased, sort_keys=False, default_flow_style=None, width=110)
+    yield f"```yaml\n{text}```"
+
+
+def check_page(check):
+    header, subject = check.header, subject_of(check)
+    yield f"# {check.id}"
+    yield f"{header.title}. {header.why}".strip()
+    yield (
+        f"Its default severity is `{header.severity}`. It needs these sources: {needs(header) or 'any'}. "
+        f"[{title_of(subject)}](../../../{subject}.md) explains the method."
     )
-    for check in found:
-        header = check.header
-        yield f"## {check.id}"
-        yield f"{header.title}. {header.why}".strip()
-        lines = {"Fix": header.fix, "Needs": needs(header), "Parameters": params(header)}
-        yield "\n".join(f"- {name}: {text.strip()}" for name, text in lines.items() if text)
+    yield "## Example"
+    yield from example(check)
+    yield "## How to fix it"
+    yield header.fix.strip() or "The finding's `fix` line says what to change."
+    yield "## Parameters"
+    if header.params:
+        yield f'Set these under `[params."{check.id}"]` in `trueup.toml`.'
+        yield table(["Name", "Default"], [(f"`{n}`", f"`{value}`") for n, value in header.params.items()])
+    else:
+        yield "It has none."
+    yield "## When it is wrong"
+    yield when_wrong(check)
+    yield "To accept a failure for a while, add a [waiver](../../../getting-started.md#waivers)."
 
 
 def evidence():
@@ -155,12 +229,15 @@ def commands():
 
 
 def pages():
-    return {
-        FOLDER / f"{page.__name__}.md": "\n\n".join([NOTICE, *page()]) + "\n"
-        for page in (checks, commands, config, evidence, tables)
-    }
+    parts = {FOLDER / f"{page.__name__}.md": page() for page in (checks, commands, config, evidence, tables)}
+    parts |= {ROOT / page_of(check): check_page(check) for check in load_checks(Config()).values()}
+    return {path: "\n\n".join([NOTICE, *page]) + "\n" for path, page in parts.items()}
 
 
 if __name__ == "__main__":
-    for path, text in pages().items():
+    written = pages()
+    for path in set(FOLDER.rglob("*.md")) - set(written):
+        path.unlink()
+    for path, text in written.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")

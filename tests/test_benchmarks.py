@@ -5,7 +5,7 @@ from benchmarks.large_cluster import PREFIX
 from benchmarks.replay import repeat_dump
 from benchmarks.timing import Cost, Table
 
-DOCUMENTED = (ROOT / "docs" / "speed.md").read_text()
+DOCUMENTED = (ROOT / "docs" / "figures.md").read_text()
 
 
 def test_every_benchmark_is_run_and_documented():

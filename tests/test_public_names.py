@@ -1,4 +1,4 @@
-"""The Python names that docs/compatibility.md promises."""
+"""The Python names that docs/safety.md promises."""
 
 import pkgutil
 

@@ -1,1 +1,1 @@
-"""Real servers and programs for the tests, on loopback. See docs/lab.md."""
+"""Real servers and programs for the tests, on loopback. See CONTRIBUTING.md."""

@@ -8,7 +8,7 @@ from tests.lab.programs import program
 from tests.lab.servers import Server, free_ports
 
 PASSWORD = "not-a-real-password"
-# As docs/streams.md grants it.
+# As docs/delivery.md grants it.
 READ_ONLY = ("~*", "+@read", "+eval_ro", "+time", "+select")
 
 

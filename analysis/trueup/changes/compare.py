@@ -1,4 +1,4 @@
-"""Classify what became of each failure between two judgements. docs/diff.md defines the classes."""
+"""Classify what became of each failure between two judgements. docs/ci.md defines the classes."""
 
 import re
 from collections import Counter, defaultdict

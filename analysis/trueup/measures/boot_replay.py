@@ -1,4 +1,4 @@
-"""What another probe would have done to past boots. docs/boot-replay.md gives the method and its limits."""
+"""What another probe would have done to past boots. docs/startup.md gives the method and its limits."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -7,6 +7,7 @@ from trueup.checks.catalogue import Check
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
 from trueup.checks.source_states import needed_sources
+from trueup.reports.manual import link_to, when_wrong
 from trueup.reports.screen import Screen, status
 from trueup.reports.sources import describe
 from trueup.reports.terminal import show_result, tally
@@ -32,7 +33,15 @@ def explain_check(screen: Screen, check: Check, params: dict[str, object]) -> No
     screen.field("severity", header.severity)
     screen.field("needs", ", ".join(need.replace("|", " or ") for need in header.needs))
     screen.field("params", ", ".join(f"{name} = {value}" for name, value in params.items()))
+    _show_references(screen, check)
+
+
+def _show_references(screen: Screen, check: Check) -> None:
+    screen.field("caveats", when_wrong(check))
     screen.field("query", str(check.path))
+    controls = check.path.with_suffix(".controls.yaml")
+    screen.field("examples", str(controls) if controls.exists() else None)
+    screen.field("docs", link_to(check))
 
 
 def explain_run(screen: Screen, run: CheckRun, everything: bool) -> None:
@@ -65,7 +74,7 @@ def explain_result(screen: Screen, result: Result, check: Check, judgement: Judg
         if source.attempt.env in (None, result.env):
             when = time_and_age(source.attempt.captured_at, judgement.now)
             screen.field("source", f"{describe(source.attempt)}, {when}")
-    screen.field("query", str(check.path))
+    _show_references(screen, check)
     if result.details:
         screen.heading("The row behind it")
         width = max(map(len, result.details))

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from trueup.checks.catalogue import Check
 from trueup.checks.judgement import Judgement
 from trueup.reports.gate import description, label, repository_path, troubles, unknowns
+from trueup.reports.manual import link_to
 from trueup.reports.tabular import as_json
 from trueup.tables.results import Result
 
@@ -50,12 +51,13 @@ def _notification(level: str, name: str, why: str) -> dict[str, Any]:
 
 
 def _rule(check: Check) -> dict[str, Any]:
-    header = check.header
+    header, link = check.header, link_to(check)
+    more = f"Run `trueup explain {check.id}` for more" + (f", or read {link}." if link else ".")
     return {
         "id": check.id,
         "shortDescription": _message(header.title),
         "fullDescription": _message(header.why or header.title),
-        "help": _message(f"{header.why.strip()}\nRun `trueup explain {check.id}` for more."),
+        "help": _message(f"{header.why.strip()}\n{more}"),
         "defaultConfiguration": {"level": _LEVELS[header.severity]},
         "properties": {"tags": list(dict.fromkeys(["reliability", check.id.partition("/")[0]]))},
     }

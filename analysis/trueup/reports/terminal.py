@@ -7,6 +7,7 @@ from trueup.checks.findings import Finding, findings
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
 from trueup.checks.source_states import SourceState
+from trueup.reports.manual import link_to
 from trueup.reports.screen import Screen, status
 from trueup.store.database import Record
 from trueup.tables.results import Result
@@ -24,8 +25,10 @@ def show_judgement(screen: Screen, judgement: Judgement, *, everything: bool, st
 
     found = findings(filter(judgement.is_new, judgement.results))
     shown = found if everything else found[:MAX_FINDINGS]
+    links = {run.check.id: link_to(run.check) for run in judgement.runs}
     for finding in shown:
         _show_finding(screen, finding, everything, store_flags)
+        screen.field("docs", links.get(finding.lead.check_id))
     if len(found) > len(shown):
         screen.line()
         screen.line(f"{counted(len(found) - len(shown), 'more finding')}; --all shows them.")

@@ -1,1 +1,1 @@
-"""Read source code without running it. docs/code-analysis.md explains the parts."""
+"""Read source code without running it. CONTRIBUTING.md explains the parts."""

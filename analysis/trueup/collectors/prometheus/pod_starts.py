@@ -1,4 +1,4 @@
-"""Past container starts, from the history of kube-state-metrics. docs/boot-readings.md gives the method."""
+"""Past container starts, from the history of kube-state-metrics. docs/startup.md gives the method."""
 
 import re
 import time

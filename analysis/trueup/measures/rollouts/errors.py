@@ -1,4 +1,4 @@
-"""Compare errors during rollouts with the hours around them. docs/deploys.md gives the method."""
+"""Compare errors during rollouts with the hours around them. docs/rollouts.md gives the method."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Read boot times from a pod's status. docs/boot-readings.md gives the method and its limits."""
+"""Read boot times from a pod's status. docs/startup.md gives the method and its limits."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping

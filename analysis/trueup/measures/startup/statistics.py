@@ -1,4 +1,4 @@
-"""Batches, regimes and the budget that boots need. docs/boots.md gives the method and its limits."""
+"""Batches, regimes and the budget that boots need. docs/startup.md gives the method and its limits."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
