@@ -96,6 +96,9 @@ def example(check):
     ) as db:
         row = next(row for row in check_rows(check, db, values) if row["verdict"] == "fail")
     message = row.get("message") or fill(check.header.message, values | row, str) or check.header.title
+    # A control may leave out columns that only the message uses, and each would show as a question mark.
+    if "?" in message:
+        message = check.header.title
     yield f"```text\nFAIL {check.id}  {row['subject']}\n  {message}\n```"
     link = f"../../../../queries/checks/{check.id}.controls.yaml"
     yield f'That comes from "{name}", one of [its controls]({link}). The rows are synthetic.'
