@@ -1,12 +1,17 @@
 import re
 import socket
+import textwrap
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
 
 from tests.checks.tiny import deployment, platform
+from tests.fleet.stores import take, workload
 from tests.support import write
 from trueup.checks.source_states import missing_sources
+from trueup.checks.waivers import apply_waivers
+from trueup.config.waivers import Waiver
 
 CHECK = "team/replicas"
 
@@ -192,3 +197,33 @@ def test_checks_that_did_not_run_are_grouped_by_what_to_add(trueup, tmp_path):
 def test_a_source_that_meets_two_needs_is_asked_for_once():
     header = SimpleNamespace(needs=["repo", "repo|prometheus", "cluster"])
     assert missing_sources(header, []) == "a repository and --context or --dump"
+
+
+@pytest.mark.parametrize(("time", "status"), [("2026-03-03T12:00:00", 0), ("2026-03-03T12:00:01", 3)])
+def test_a_source_is_fresh_for_all_of_max_age(trueup, tmp_path, time, status):
+    take(tmp_path / ".trueup", "2026-03-01", workload(delay=5))
+    assert trueup("check", "--at", time, "--check", "probes/delay-hides-boot").status == status
+
+
+@pytest.mark.parametrize(("day", "status"), [(1, "unchecked"), (2, "expired")])
+def test_a_waiver_holds_through_its_last_day(day, status):
+    waiver = Waiver(check=CHECK, subject="api", reason="known", expires=date(2026, 3, 1))
+    [state], _ = apply_waivers([waiver], [], [], date(2026, 3, day))
+    assert state.status == status
+
+
+def test_a_check_of_your_own_can_name_its_outcomes(trueup, tmp_path):
+    header = """
+        title: t
+        phrases: {has: "has {n}{? of {wanted}?}{?, and sleeps{sleeps}?}"}
+        outcomes: {few: {fail: "{has}", fix: "Run {wanted}."}, enough: {pass: "{has}"}}
+    """
+    rows = "('a', 'few', 1, 2, true), ('b', 'enough', 3, NULL, false)"
+    query = f"SELECT NULL AS env, * FROM (VALUES {rows}) AS t (subject, outcome, n, wanted, sleeps)"
+    write(tmp_path, {"own/n.sql": f"/*{textwrap.dedent(header)}*/ {query}"})
+    take(tmp_path / ".trueup", "2026-03-01")
+    found = trueup.json("check", "--checks", "own", "--check", "n").results
+    assert [(each["verdict"], each["message"], each["fix"]) for each in found] == [
+        ("fail", "has 1 of 2, and sleeps", "Run 2."),
+        ("pass", "has 3", None),
+    ]

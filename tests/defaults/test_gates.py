@@ -16,10 +16,10 @@ def test_a_baseline_holds_a_fault_and_not_its_subject(trueup, tmp_path):
 
 def test_a_worse_fault_is_new_and_a_milder_one_is_not(trueup, tmp_path):
     found = []
-    for threshold in (360, 200, 720):
+    for threshold in (360, 200, 200, 720):
         trueup("collect", "--dump", dump(tmp_path / "d.json", running("pay", threshold)))
         found += changes(trueup, "--check", OVERSIZED)[1].values() if threshold != 360 else ()
-    assert found == ["persisting", "new"]
+    assert found == ["persisting", "persisting", "new"]
 
 
 def test_a_hand_edit_is_new_beside_an_old_difference(trueup, tmp_path):
@@ -49,3 +49,20 @@ def test_a_block_rests_on_the_sources_that_its_query_reads(trueup, tmp_path):
     report = trueup.json("scan", write(folder, {"application.yml": "api: {timeout: 4m}"}), "--store", "ci")
     found = sorted(report.of("docs/evidence-broken"), key=lambda result: result["line"])
     assert (report.status, [result["verdict"] for result in found]) == (1, ["fail", "pass", "unknown"])
+
+
+def test_a_finding_is_newly_visible_if_anything_was_unread_before(trueup, tmp_path):
+    folder = write(tmp_path / "shop", {"api.yaml": manifest("api"), "old.yaml": manifest("pay") + "["})
+    trueup("collect", folder)
+    (folder / "old.yaml").unlink()
+    trueup("collect", write(folder, {"pay.yaml": manifest("pay", "Recreate")}))
+    [change] = json.loads(trueup("diff", "--format", "json").stdout)["changes"]
+    assert (change["status"], change["newly_visible"]) == ("new", True)
+
+
+def test_a_block_holds_with_more_repositories_than_it_was_filled_from(trueup, tmp_path):
+    block = "<!-- trueup:evidence\nsql: SELECT 1 AS n FROM unrendered UNION SELECT 1\n-->\n<!-- /trueup:evidence -->\n"
+    trueup("collect", write(tmp_path / "shop", {"adr.md": block}))
+    trueup("evidence", "fill", "shop/adr.md")
+    trueup("collect", write(tmp_path / "other", {"a.txt": "a"}))
+    assert trueup("evidence", "verify", "shop/adr.md").status == 0

@@ -32,7 +32,7 @@ def test_what_was_not_read_makes_its_service_unknown(trueup, tmp_path):
     files = {f"services/{name}/pay.ts": OUTBOX for name in ("whole", "broken", "large", "wide")} | {
         "services/broken/more.ts": "redis.xadd('a', ]] = = {{\n",
         "services/large/more.ts": "let a = 1;\n" * (MAX_FILE_BYTES // 10),
-        "services/wide/more.ts": DIRECT.encode("utf-16"),
+        "services/wide/more.ts": DIRECT.encode("utf-16-le"),
         "services/other/main.clj": "(publish)",
     }
     report = trueup.json("scan", write(tmp_path / "repo", files))

@@ -56,7 +56,7 @@ def test_promises_are_held_against_a_server(trueup, tmp_path):
 
 
 def test_the_repository_alone_passes_no_signal(trueup, tmp_path):
-    files = FILES | {"runbook.md": "# Runbook".encode("utf-16")}
+    files = FILES | {"runbook.md": "# Runbook".encode("utf-16-le")}
     report = trueup.json("scan", write(tmp_path / "shop", files))
     signals = verdicts(report, "docs/promised-signal")
     assert {name: verdict for name, verdict in signals.items() if verdict != "unknown"} == {

@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from tests.cluster.harvests import NOW, START, read
 from tests.lab.objects import booted_pod, deployment, probe, stamp
 from tests.support import slots
+from trueup.measures.startup.readings import exclude_outliers
 
 
 def at(seconds):
@@ -223,3 +225,13 @@ def test_a_tick_reading_is_within_a_period_of_the_true_boot(delay, period, true_
     ((seconds, bound, excluded),) = readings(pod(ready_s, startup=probe(delay, period, 400)))
     assert excluded is None and seconds >= true_s
     assert bound == "at_most" or seconds - true_s < period
+
+
+@pytest.mark.parametrize(("slowest", "excluded"), [(400, None), (401, "outlier")])
+def test_an_outlier_is_more_than_ten_times_its_siblings(slowest, excluded):
+    boots = [
+        SimpleNamespace(excluded=None, seconds=s, container="a", template_hash="t", image="i")
+        for s in (40, 40, slowest)
+    ]
+    exclude_outliers(boots)
+    assert [boot.excluded and "outlier" for boot in boots] == [None, None, excluded]

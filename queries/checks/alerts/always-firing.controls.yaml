@@ -33,3 +33,8 @@ unknown on a young server:
 unknown without the history:
   given: {sources: *server, metric_history: *history, rules: [*stuck]}
   expect: {g/Stuck: unknown}
+
+a share of exactly min_share is always:
+  params: {min_share: 1}
+  given: {sources: *server, coverage: *covered, metric_history: *history, rules: [*stuck], alert_firings: [*week]}
+  expect: {g/Stuck: fail}

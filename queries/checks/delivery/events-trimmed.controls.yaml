@@ -28,3 +28,8 @@ unknown where Redis cannot count:
   given:
     stream_consumers: [{env: prod, subject: billing, trimmed_pending: 0}]
   expect: {billing: unknown}
+
+one lost event is enough:
+  given:
+    stream_consumers: [{env: prod, subject: billing, trimmed_unread: 1, trimmed_pending: 0}]
+  expect: {billing: fail}

@@ -23,3 +23,10 @@ unknown without a whole, dated reading:
       - {env: prod, name: undated, published: 9}
       - {env: prod, name: empty, published: 0, deleted_rows: 0}
   expect: {denied: unknown, sampled: unknown, undated: unknown, empty: unknown}
+
+a row may be as old as the limit, and no older:
+  given:
+    outbox_tables:
+      - {env: prod, name: at, published: 9, retention_s: 400, oldest_published_s: 86900}
+      - {env: prod, name: past, published: 9, retention_s: 400, oldest_published_s: 86901}
+  expect: {at: pass, past: fail}

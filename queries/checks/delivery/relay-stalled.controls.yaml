@@ -32,3 +32,10 @@ a table read from the log is judged by the slots:
       - {env: prod, name: restarting, style: log, slots: 1, active_slots: 0, slot_lag_bytes: 100, slot_idle_s: 5}
       - {env: prod, name: one-of-two, style: log, slots: 2, active_slots: 1, slot_lag_bytes: 100}
   expect: {read: pass, left: fail, old-server: fail, restarting: unknown, one-of-two: unknown}
+
+a row may wait max_wait_s, and no longer:
+  given:
+    outbox_tables:
+      - {env: prod, name: at, style: marked, backlog: 1, oldest_pending_s: 300, published: 9}
+      - {env: prod, name: past, style: marked, backlog: 1, oldest_pending_s: 301, published: 9}
+  expect: {at: pass, past: fail}

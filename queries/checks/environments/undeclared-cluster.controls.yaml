@@ -14,3 +14,10 @@ a listing that was denied may hide one:
     sources: [{source: a, kind: aws, env: prod}]
     unread: [{source: a, env: prod, path: eks in eu-west-1, reason: denied, gap: true}]
   expect: {unread/eks in eu-west-1: unknown}
+
+what was not rendered may declare it:
+  given:
+    declared_environments: [{env: prod, renderer: kustomize}]
+    unrendered: [{repo: shop, path: clusters}]
+    aws_resources: [*eks, {<<: *eks, name: experiment, basis: account}]
+  expect: {1/r/prod: pass, 1/r/experiment: unknown}

@@ -20,3 +20,9 @@ a long delay fails only when boots end within it:
       - {<<: *boot, subject: short, seconds: 18}
   expect: {hidden: fail, slow: pass, once: unknown, short: pass}
   fault_size: {hidden: 90}
+
+a delay of 30 s counts, and so do four boots in five:
+  given:
+    live_probes: [{<<: *probe, initial_delay_s: 30}]
+    boot_batches: [&quick {<<: *boot, seconds: 31}, *quick, *quick, *quick, *boot]
+  expect: {hidden: fail}

@@ -33,3 +33,11 @@ a kill counts until the budget is raised:
       - {env: prod, subject: killing, boots: 9, batches: 9, slowest_s: 14, killed_s: 100}
       - {env: prod, subject: raised, boots: 9, batches: 9, slowest_s: 14, killed_s: 100}
   expect: {killing: fail, raised: pass}
+
+a kill counts from two seconds before the earliest:
+  given:
+    live_probes: [{<<: *probe, subject: at}, {<<: *probe, subject: below}]
+    boot_summaries:
+      - {env: prod, subject: at, boots: 9, batches: 9, slowest_s: 14, killed_s: 98}
+      - {env: prod, subject: below, boots: 9, batches: 9, slowest_s: 14, killed_s: 97}
+  expect: {at: fail, below: pass}

@@ -14,7 +14,6 @@ from trueup.tables.schema import Row
 from trueup.tables.sources import Unread
 from trueup.units import prometheus_seconds
 
-
 _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`[^`]*+`?|#.*""")
 
 

@@ -14,7 +14,7 @@ from trueup.units import prometheus_seconds
 _SCALES = (r"p\d", r"sev\d", "critical|warning|info", "page|ticket", "high|medium|low")
 _UNIT_TEXT = {"s": " s", "percent": "%", "bytes": " bytes", "per_s": "/s"}
 # A document's GB may be 10^9 bytes or 2^30.
-_DECIMAL_BYTES = [(1000 / 1024) ** power for power in range(5)]
+_BINARY_BYTES = [(1024 / 1000) ** power for power in range(5)]
 
 
 class Agreement(NamedTuple):
@@ -100,7 +100,7 @@ def _matches(stated: StatedThreshold, bound: Bound) -> bool:
         step = {(">=", ">"): -1, (">", ">="): 1}.get((stated.direction or "", bound.direction), 0)
         return same(value, bound.number) or same(value, scaled) or same(value + step, bound.number)
     if stated.unit == bound.unit:
-        return any(same(value * by, scaled) for by in (_DECIMAL_BYTES if bound.unit == "bytes" else [1]))
+        return any(same(value * by, scaled) for by in (_BINARY_BYTES if bound.unit == "bytes" else [1]))
     usual = {"percent": (1, 100), "s": (1, 0.001)}.get(stated.unit, (1,))
     # A rate of seconds is a share of time, as for CPU.
     may_be = bound.unit is None or (bound.unit, stated.unit) == ("per_s", "percent")
