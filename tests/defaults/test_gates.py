@@ -61,7 +61,9 @@ def test_a_finding_is_newly_visible_if_anything_was_unread_before(trueup, tmp_pa
 
 
 def test_a_block_holds_with_more_repositories_than_it_was_filled_from(trueup, tmp_path):
-    block = "<!-- trueup:evidence\nsql: SELECT 1 AS n FROM unrendered UNION SELECT 1\n-->\n<!-- /trueup:evidence -->\n"
+    block = (
+        "<!-- trueup:evidence\nsql: SELECT count(*) >= 0 FROM unrendered\n-->\n<!-- /trueup:evidence -->\n"
+    )
     trueup("collect", write(tmp_path / "shop", {"adr.md": block}))
     trueup("evidence", "fill", "shop/adr.md")
     trueup("collect", write(tmp_path / "other", {"a.txt": "a"}))

@@ -3,11 +3,12 @@
 import dataclasses
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NoReturn
 
 from trueup.api import Analysis
-from trueup.checks.gate import Baseline, with_baseline
+from trueup.checks.gate import narrow, read_baseline, with_baseline
 from trueup.checks.judgement import Judgement
 from trueup.cli.options import DEFAULT_STORE
 from trueup.cli.progress import progress
@@ -62,16 +63,25 @@ def store_flag(folder: Path) -> str:
     return "" if folder == DEFAULT_STORE else f" --store {shlex.quote(str(folder))}"
 
 
-def view_flags(config: Path | None, check_folders: Sequence[Path] | None, at: str | None = None) -> str:
-    """The options that a suggested command must repeat to see the same checks and snapshots."""
-    given = [("--config", config), *(("--checks", folder) for folder in check_folders or ()), ("--at", at)]
-    return "".join(f" {flag} {shlex.quote(str(value))}" for flag, value in given if value)
-
-
-def apply_baseline(judgement: Judgement, baseline: Baseline | None) -> Judgement:
-    if baseline and (advice := baseline.advice(judgement)):
-        Screen(sys.stderr).line(("warning", "yellow"), f": {advice}")
-    return with_baseline(judgement, baseline)
+def judge_and_print(
+    open_analysis: Callable[[], Analysis], envs: list[str], given: dict[str, Any], at: str | None = None
+) -> NoReturn:
+    baseline = read_baseline(given["baseline"]) if given["baseline"] else None
+    least = None if given["fail_on"] == "never" else given["fail_on"]
+    # A suggested command must repeat these to see the same checks and snapshots.
+    view = [("--config", given["config"]), *(("--checks", one) for one in given["check_folders"] or ())]
+    flags = store_flag(given["store"])
+    flags += "".join(f" {flag} {shlex.quote(str(value))}" for flag, value in [*view, ("--at", at)] if value)
+    with open_analysis() as analysis:
+        judgement = analysis.judge(given["only"] or [], envs)
+        judgement = narrow(judgement, given["services"] or [], given["teams"] or [])
+        if baseline and (advice := baseline.advice(judgement)):
+            Screen(sys.stderr).line(("warning", "yellow"), f": {advice}")
+        judgement = with_baseline(judgement, baseline)
+        outcome = judgement.outcome(least, given["strict"])
+        report_format, everything = given["report_format"], given["everything"]
+        print_judgement(analysis, judgement, outcome, report_format, everything, flags, least)
+    sys.exit(outcome[0])
 
 
 def print_errors(judgement: Judgement) -> None:
@@ -95,8 +105,7 @@ def print_judgement(
     outcome: tuple[int, str],
     report_format: str,
     everything: bool,
-    store: Path,
-    flags: str = "",
+    flags: str,
     fail_on: Severity | None = "warning",
 ) -> None:
     exit_status, reason = outcome
@@ -117,6 +126,6 @@ def print_judgement(
         sys.stdout.write(documents[report_format]())
         return
     screen = Screen()
-    show_judgement(screen, judgement, everything=everything, store_flags=store_flag(store) + flags)
+    show_judgement(screen, judgement, everything=everything, store_flags=flags)
     screen.line()
     screen.line((f"{reason[0].upper()}{reason[1:]}", "bold"), f" (exit status {exit_status}).")

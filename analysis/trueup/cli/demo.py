@@ -32,7 +32,7 @@ def demo(
             exit_status,
             reason if exit_status else "this is a synthetic platform, and its findings are expected",
         )
-        print_judgement(analysis, judgement, outcome, report_format, everything, store)
+        print_judgement(analysis, judgement, outcome, report_format, everything, store_flag(store))
     screen = Screen(sys.stderr if report_format == "json" else sys.stdout)
     screen.line(f"Its repository is {repository}.")
     screen.line("Kustomize, Prometheus, AWS, PostgreSQL and Redis were replayed from recordings.")

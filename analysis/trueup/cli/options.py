@@ -187,6 +187,22 @@ def collection(
     """The options that say how much to read from them."""
 
 
+def judging(
+    only: Checks = None,
+    services: Services = None,
+    teams: Teams = None,
+    baseline: Baseline = None,
+    fail_on: FailOn = "warning",
+    strict: Strict = False,
+    everything: Everything = False,
+    report_format: VerdictFormat = "terminal",
+    check_folders: CheckFolders = None,
+    config: ConfigFile = None,
+    store: StoreFolder = DEFAULT_STORE,
+) -> None:
+    """The options that say what to judge, and how to report it."""
+
+
 def with_options(*groups: Callable[..., None]) -> Callable[[Any], Any]:
     """Give a command each group's parameters before its own. It takes them as `**given`."""
 

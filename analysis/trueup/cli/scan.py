@@ -8,53 +8,23 @@ import typer
 from trueup.cli import options as o
 
 
-@o.with_options(o.sources, o.collection)
-def scan(
-    only: o.Checks = None,
-    envs: o.OnlyEnvs = None,
-    services: o.Services = None,
-    teams: o.Teams = None,
-    baseline: o.Baseline = None,
-    fail_on: o.FailOn = "warning",
-    strict: o.Strict = False,
-    everything: o.Everything = False,
-    report_format: o.VerdictFormat = "terminal",
-    check_folders: o.CheckFolders = None,
-    config: o.ConfigFile = None,
-    store: o.StoreFolder = o.DEFAULT_STORE,
-    **given: Any,
-) -> None:
+@o.with_options(o.sources, o.collection, o.judging)
+def scan(envs: o.OnlyEnvs = None, **given: Any) -> None:
     """Take a snapshot of the sources, then judge it.
 
     Exit status: 0 looked and found nothing, 1 findings, 2 wrong usage or config, 3 could not look.
     """
     from trueup.api import config_for
     from trueup.checks.catalogue import load_checks, select_checks
-    from trueup.checks.gate import narrow, read_baseline
-    from trueup.cli.collecting import apply_baseline, collect_and_open, print_judgement, view_flags
+    from trueup.cli.collecting import collect_and_open, judge_and_print
     from trueup.cli.source_flags import source_flags
     from trueup.store.folder import Store
 
-    settings = config_for(Store(store), config, check_folders or [])
+    store = Store(given["store"])
+    settings = config_for(store, given["config"], given["check_folders"] or [])
     # A mistyped check should not cost a whole collection.
-    select_checks(load_checks(settings), only or [])
-    known = read_baseline(baseline) if baseline else None
-    with collect_and_open(source_flags(given), Store(store), settings) as analysis:
-        judgement = analysis.judge(only or [], envs or [])
-        judgement = apply_baseline(narrow(judgement, services or [], teams or []), known)
-        least = None if fail_on == "never" else fail_on
-        outcome = judgement.outcome(least, strict)
-        print_judgement(
-            analysis,
-            judgement,
-            outcome,
-            report_format,
-            everything,
-            store,
-            view_flags(config, check_folders),
-            least,
-        )
-    raise typer.Exit(outcome[0])
+    select_checks(load_checks(settings), given["only"] or [])
+    judge_and_print(lambda: collect_and_open(source_flags(given), store, settings), envs or [], given)
 
 
 @o.with_options(o.sources, o.collection)
@@ -94,43 +64,18 @@ def collect(
     raise typer.Exit(3 if seen.gaps or any(source.trouble for source in seen.sources) else 0)
 
 
+@o.with_options(o.judging)
 def check(
     at: o.At = None,
     envs: Annotated[
         list[str] | None,
         typer.Option("--env", "--only-env", metavar="NAME", help="Only this environment. Repeatable."),
     ] = None,
-    only: o.Checks = None,
-    services: o.Services = None,
-    teams: o.Teams = None,
-    baseline: o.Baseline = None,
-    fail_on: o.FailOn = "warning",
-    strict: o.Strict = False,
-    everything: o.Everything = False,
-    report_format: o.VerdictFormat = "terminal",
-    check_folders: o.CheckFolders = None,
-    config: o.ConfigFile = None,
-    store: o.StoreFolder = o.DEFAULT_STORE,
+    **given: Any,
 ) -> None:
     """Only judge: the newest attempt of each source in the store. Exit status as for scan."""
     from trueup.api import open_store
-    from trueup.checks.gate import narrow, read_baseline
-    from trueup.cli.collecting import apply_baseline, print_judgement, view_flags
+    from trueup.cli.collecting import judge_and_print
 
-    known = read_baseline(baseline) if baseline else None
-    with open_store(store, at, config=config, check_folders=check_folders or []) as analysis:
-        judgement = analysis.judge(only or [], envs or [])
-        judgement = apply_baseline(narrow(judgement, services or [], teams or []), known)
-        least = None if fail_on == "never" else fail_on
-        outcome = judgement.outcome(least, strict)
-        print_judgement(
-            analysis,
-            judgement,
-            outcome,
-            report_format,
-            everything,
-            store,
-            view_flags(config, check_folders, at),
-            least,
-        )
-    raise typer.Exit(outcome[0])
+    settings = {"config": given["config"], "check_folders": given["check_folders"] or []}
+    judge_and_print(lambda: open_store(given["store"], at, **settings), envs or [], given, at)
