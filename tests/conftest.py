@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.lab.node_sandbox import UNSUPPORTED
 from tests.support import Trueup
 
 pytest_plugins = ["tests.lab.fixtures"]
@@ -32,9 +33,12 @@ def trueup(tmp_path, monkeypatch):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """In CI a skipped test is a failed one: it is green without having looked."""
+    """In CI a skipped test is a failed one: it is green without having looked.
+
+    The exception is a test of the node on a machine that cannot run one, which no install would mend.
+    """
     report = yield
-    if report.skipped and os.environ.get("CI") == "true":
+    if report.skipped and os.environ.get("CI") == "true" and UNSUPPORTED not in str(report.longrepr):
         report.outcome = "failed"
         report.longrepr = f"skipped, which CI=true forbids: {report.longrepr}"
     return report

@@ -75,6 +75,8 @@ class Cluster:
             "service-account-key-file": key,
             "service-account-signing-key-file": key,
             "service-cluster-ip-range": "10.96.0.0/16",
+            # `kubectl logs` must reach a node whose name does not resolve.
+            "kubelet-preferred-address-types": "InternalIP",
             "disable-admission-plugins": "ServiceAccount",
             # Without the cache, compacting etcd expires list pages as time does in a real cluster.
             "watch-cache": "false",

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.lab.cluster import Cluster
+from tests.lab.node import Node
 from tests.lab.programs import program
 
 CLIENT_PROGRAMS = ("kustomize", "helm", "kubectl", "promtool")
@@ -25,4 +26,11 @@ def lab_path(tmp_path_factory):
 def cluster(tmp_path_factory):
     """A running control plane, shared by the session."""
     with Cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def node():
+    """A cluster that runs its pods. It lasts for one module, because they keep using the processor."""
+    with Node() as running:
         yield running

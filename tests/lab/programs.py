@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,18 @@ import pytest
 INSTALL_TIMEOUT_S = 900
 KUBERNETES = ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kustomize", "kubernetes-helm")
 DATABASES = ("postgresql", "redis-server")
+KUBELET = ("kubernetes-node=1.34",)
+CONTAINER_RUNTIME = ("containerd", "runc", "busybox-static", "containernetworking-plugins")
+NETWORK_PLUGINS = ("ptp", "host-local", "loopback")
+NODE_PROGRAMS = (
+    "kubelet",
+    "containerd",
+    "containerd-shim-runc-v2",
+    "ctr",
+    "runc",
+    "busybox",
+    *NETWORK_PLUGINS,
+)
 
 
 class NotInstallable(Exception):
@@ -47,41 +60,58 @@ def _install_conda(packages, prefix):
     _run("micromamba", "create", "--quiet", "--yes", "--prefix", prefix, *channel, *packages)
 
 
-def _install_prometheus(prefix):
-    """Unpack Debian's package instead of installing it, so that no system service starts."""
+@contextmanager
+def _unpacked(*packages):
+    """Unpack Debian's packages instead of installing them, so that no system service starts."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         try:
-            _run("apt-get", "-qq", "download", "prometheus", cwd=scratch)
+            _run("apt-get", "-qq", "download", *packages, cwd=scratch)
         except NotInstallable:
             # Package lists of its own need no root and leave the system's alone.
             (scratch / "lists" / "partial").mkdir(parents=True)
             private = ("-o", f"Dir::State::lists={scratch / 'lists'}", "-o", f"Dir::Cache={scratch}")
             _run("apt-get", "-qq", *private, "update")
-            _run("apt-get", "-qq", *private, "download", "prometheus", cwd=scratch)
-        _run("dpkg", "-x", next(scratch.glob("prometheus_*.deb")), scratch / "unpacked")
-        shutil.copytree(scratch / "unpacked" / "usr" / "bin", prefix / "bin")
+            _run("apt-get", "-qq", *private, "download", *packages, cwd=scratch)
+        for package in scratch.glob("*.deb"):
+            _run("dpkg", "-x", package, scratch / "unpacked")
+        yield scratch / "unpacked"
+
+
+def _install_prometheus(prefix):
+    with _unpacked("prometheus") as root:
+        shutil.copytree(root / "usr" / "bin", prefix / "bin")
+
+
+def _install_node(prefix):
+    _install_conda(KUBELET, prefix)
+    with _unpacked(*CONTAINER_RUNTIME) as root:
+        # Releases differ in which of these folders holds what.
+        for folder in ("bin", "usr/bin", "usr/sbin", "usr/lib/cni"):
+            for path in (root / folder).glob("*"):
+                if path.name in NODE_PROGRAMS:
+                    shutil.copy(path, prefix / "bin")
 
 
 INSTALLERS = {
     "kubernetes": functools.partial(_install_conda, KUBERNETES),
     "prometheus": _install_prometheus,
     "databases": functools.partial(_install_conda, DATABASES),
+    "node": _install_node,
 }
 BUNDLES = {
-    **dict.fromkeys(
-        ("etcd", "etcdctl", "kube-apiserver", "kube-controller-manager", "kubectl", "kustomize", "helm"),
-        "kubernetes",
-    ),
+    **dict.fromkeys(("etcd", "etcdctl", "kubectl", "kustomize", "helm"), "kubernetes"),
+    **dict.fromkeys(("kube-apiserver", "kube-controller-manager", "kube-scheduler"), "kubernetes"),
     **dict.fromkeys(("prometheus", "promtool"), "prometheus"),
     **dict.fromkeys(("initdb", "postgres", "redis-server"), "databases"),
+    **dict.fromkeys(NODE_PROGRAMS, "node"),
 }
 
 
 def _home_of(bundle):
-    """PostgreSQL refuses to run as root, and the user who runs it instead cannot enter root's home."""
+    """PostgreSQL and the node do not run as root, and the users who run them cannot enter root's home."""
     closed = any(folder.exists() and not folder.stat().st_mode & stat.S_IXOTH for folder in LAB.parents)
-    return SYSTEM_LAB if bundle == "databases" and os.geteuid() == 0 and closed else LAB
+    return SYSTEM_LAB if bundle in ("databases", "node") and os.geteuid() == 0 and closed else LAB
 
 
 @functools.cache
@@ -115,7 +145,9 @@ def program(name):
 
 
 def main():
-    reasons = [reason for bundle in INSTALLERS if (reason := _install(bundle))]
+    # Only root can start the node.
+    bundles = [bundle for bundle in INSTALLERS if bundle != "node" or os.geteuid() == 0]
+    reasons = [reason for bundle in bundles if (reason := _install(bundle))]
     if reasons:
         sys.exit("\n".join(reasons))
     print(f"The lab is installed in {LAB}")
