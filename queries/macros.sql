@@ -24,6 +24,9 @@ CREATE MACRO sqs_attribute_command(subject, attribute) AS format(
 
 -- The kubelet decides to kill a start between these two times.
 CREATE MACRO earliest_kill(delay_s, period_s, threshold) AS delay_s + (threshold - 1) * period_s;
-CREATE MACRO latest_kill(delay_s, period_s, timeout_s, threshold) AS delay_s + threshold * greatest(period_s, timeout_s);
+CREATE MACRO latest_kill(delay_s, period_s, timeout_s, threshold)
+    AS delay_s + period_s + (threshold - 1) * greatest(period_s, timeout_s) + timeout_s;
+-- The round figure between them that people quote.
+CREATE MACRO budget(delay_s, period_s, timeout_s, threshold) AS delay_s + threshold * greatest(period_s, timeout_s);
 
 CREATE MACRO counted(number, noun) AS number || ' ' || noun || CASE WHEN number = 1 THEN '' WHEN noun LIKE '%ch' THEN 'es' ELSE 's' END;

@@ -15,7 +15,7 @@ rules:
     resources: [configmaps, events, nodes, pods]
     verbs: [list]
   - apiGroups: [apps]
-    resources: [daemonsets, deployments, replicasets, statefulsets]
+    resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets]
     verbs: [list]
   - apiGroups: [batch]
     resources: [cronjobs, jobs]

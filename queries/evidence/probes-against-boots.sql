@@ -11,10 +11,11 @@ SELECT
     initial_delay_s AS delay_s,
     period_s,
     failure_threshold AS threshold,
-    latest_kill_s AS budget_s,
+    budget_s,
     round(median_s, 1) AS median_s,
-    slowest_s,
+    -- A start that is killed takes the whole budget, however quick the survivors were.
+    if(kills, greatest(slowest_s, budget_s), slowest_s) AS slowest_s,
     boots,
     needed_s
 FROM budget_evidence
-ORDER BY env, latest_kill_s DESC, subject
+ORDER BY env, budget_s DESC, subject

@@ -81,7 +81,7 @@ def test_an_open_app_sees_its_collector_die(dump_store, open_page, monkeypatch, 
 
     def as_live(db, query, params=None):
         found = rows(db, query, params)
-        return [row | {"live": True} if "live" in row else row for row in found]
+        return [row | {"live": True, "capture_inferred": False} if "live" in row else row for row in found]
 
     monkeypatch.setattr(api.Database, "rows", as_live)
     with package.open(store) as analysis:
@@ -128,7 +128,7 @@ def test_a_source_line_is_shown_only_when_that_is_safe(path, line, reason, tmp_p
     checkout.mkdir()
     (tmp_path / "outside").write_text("private")
     (checkout / "link").symlink_to(tmp_path / "outside")
-    (checkout / "binary").write_bytes(b"\xff\xfe")
+    (checkout / "binary").write_bytes(b"\xff\x00")
     (checkout / "a.yaml").write_bytes(b"\xef\xbb\xbfreplicas: 3\r\npassword: made-up\r\n")
     sources = [SimpleNamespace(kind="repo", target="r", location=str(checkout))]
     assert source_line(SimpleNamespace(repo="r", path="a.yaml", line=1), sources) == "replicas: 3"

@@ -116,7 +116,7 @@ def test_a_dump_alone_gives_a_conclusion_that_names_its_limits(path, ran):
         "2-incident": "Nothing is known of the last 72 hours",
         "4-dead-alerts": "trueup scan --env ENV --prometheus URL",
         "6-declared-against-observed": "Workloads that differ from git: not judged",
-        "9-own-check": "Anything in prod after its dump of 2026-06-",
+        "9-own-check": "Save a new dump",
     }
     assert expected.get(path.stem, "") in concluded
 

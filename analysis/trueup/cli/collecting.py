@@ -4,6 +4,7 @@ import dataclasses
 import shlex
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,7 +13,7 @@ from trueup.checks.gate import narrow, read_baseline, with_baseline
 from trueup.checks.judgement import Judgement
 from trueup.cli.options import DEFAULT_STORE
 from trueup.cli.progress import progress
-from trueup.cli.stopping import unwinding_on_termination
+from trueup.cli.stopping import ending_watches_on_interrupt, unwinding_on_termination
 from trueup.collect import collect
 from trueup.collectors.git.identity import identified
 from trueup.config.model import Config
@@ -25,6 +26,7 @@ from trueup.reports.comment import as_comment
 from trueup.reports.json_report import report
 from trueup.reports.junit import as_junit
 from trueup.reports.openmetrics import as_openmetrics
+from trueup.reports.patch import advise_patches
 from trueup.reports.sarif import as_sarif
 from trueup.reports.screen import Screen, status
 from trueup.reports.tabular import as_json
@@ -49,8 +51,11 @@ def collect_and_open(flags: SourceFlags, store: Store, config: Config) -> Analys
     if store.clock_file.exists():
         raise UsageError(f"{store.folder} is the demo's store", "Give another --store.")
     specs, now = sources_of(flags, config, store), clock()
-    with unwinding_on_termination(), progress() as update:
+    interrupts = ending_watches_on_interrupt() if flags.watch_s else nullcontext()
+    with unwinding_on_termination(), interrupts, progress() as update:
         taken = collect(specs, store, now, update)
+    if flags.watch_s:
+        now = clock()
     if any(isinstance(spec, DumpSpec) for spec in specs):
         for source, captured_at in outdated_by(store, taken).items():
             newer = f"the store holds a newer dump for {source}, from {to_the_minute(captured_at)}"
@@ -109,6 +114,7 @@ def print_judgement(
     fail_on: Severity | None = "warning",
 ) -> None:
     exit_status, reason = outcome
+    advise_patches(analysis.db, judgement.results)
     # On one terminal the report already says it; elsewhere a script reads errors apart from results.
     if report_format != "terminal" or not sys.stdout.isatty():
         print_errors(judgement)

@@ -8,7 +8,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from trueup.cli import checks, demo, diff, evidence, fix, launch, onboarding, query, review, scan, snapshots
+from trueup.cli import (
+    checks,
+    demo,
+    diff,
+    evidence,
+    fix,
+    launch,
+    onboarding,
+    query,
+    review,
+    scan,
+    snapshots,
+    timeline,
+)
 from trueup.errors import SourceError, TrueupError, unexpected
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -19,6 +32,7 @@ for command in (
     diff.diff,
     review.review,
     query.explain,
+    timeline.timeline,
     fix.fix,
     query.sql,
     onboarding.init,

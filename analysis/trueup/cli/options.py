@@ -112,6 +112,12 @@ Since = Annotated[
     str | None, _source("--since", metavar="TIME", help="Where --history starts; alone, it takes 12 commits.")
 ]
 Timeout = Annotated[float, _source("--timeout", metavar="SECONDS", min=0.1, help="Limit on each request.")]
+Watch = Annotated[
+    str | None,
+    _source(
+        "--watch", metavar="DURATION", help="First follow the cluster's pods for this long, such as 10m."
+    ),
+]
 Deadline = Annotated[
     float | None,
     _source(

@@ -48,6 +48,7 @@ def explain(
     from trueup.checks.catalogue import load_checks
     from trueup.config.section import suggestion
     from trueup.reports.explanation import explain_check, explain_result, explain_run
+    from trueup.reports.patch import advise_patches
     from trueup.reports.screen import Screen
     from trueup.store.folder import Store
 
@@ -64,6 +65,7 @@ def explain(
         raise UsageError(f"there is no check `{name}`", suggestion(name, list(checks)))
     with Analysis(*folder.as_of(at), settings) as analysis:
         judgement = analysis.judge()
+        advise_patches(analysis.db, judgement.results)
     matches = [result for result in judgement.results if result.id.startswith(name)]
     if len(matches) != 1:
         remedy = "Give a whole id from `trueup check --all`, with the same --store and --at."

@@ -29,6 +29,7 @@ def scan(envs: o.OnlyEnvs = None, **given: Any) -> None:
 
 @o.with_options(o.sources, o.collection)
 def collect(
+    watch: o.Watch = None,
     everything: o.Everything = False,
     report_format: o.ReportFormat = "terminal",
     config: o.ConfigFile = None,
@@ -49,7 +50,7 @@ def collect(
 
     settings = config_for(Store(store), config)
     load_checks(settings)
-    with collect_and_open(source_flags(given), Store(store), settings) as analysis:
+    with collect_and_open(source_flags(given | {"watch": watch}), Store(store), settings) as analysis:
         seen = judge(analysis.db, [])
     if report_format == "json" or not sys.stdout.isatty():
         print_errors(seen)

@@ -1,6 +1,7 @@
 """Turn the options that name sources into the settings that a config would give."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from trueup.config.section import explain_invalid
 from trueup.config.selection import SourceFlags
 from trueup.errors import UsageError
 from trueup.store.folder import parse_time
+from trueup.units import parse_duration
 
 
 def source_flags(given: Mapping[str, Any]) -> SourceFlags:
@@ -40,7 +42,17 @@ def source_flags(given: Mapping[str, Any]) -> SourceFlags:
         since=parse_time(given["since"]) if given.get("since") else None,
         timeout_s=given["timeout"],
         deadline_s=given.get("deadline"),
+        watch_s=_watch_s(given.get("watch")),
     )
+
+
+def _watch_s(written: str | None) -> float:
+    if written is None:
+        return 0
+    with suppress(ValueError):
+        if seconds := parse_duration(written).total_seconds():
+            return seconds
+    raise UsageError(f"--watch {written} is not a duration", "Write it like 90s, 10m or 1h.")
 
 
 def _prometheus_settings(given: Mapping[str, Any]) -> PrometheusSettings | None:

@@ -4,7 +4,25 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+
+@contextmanager
+def ending_watches_on_interrupt() -> Iterator[None]:
+    """The first Ctrl-C only ends the watches, so that what they saw is kept. A second stops everything."""
+    import psutil
+
+    def end_watches(_number: int, _frame: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for reader in psutil.Process().children():
+            with suppress(psutil.Error):
+                reader.send_signal(signal.SIGINT)
+
+    before = signal.signal(signal.SIGINT, end_watches)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @contextmanager

@@ -47,6 +47,7 @@ class SourceFlags:
     since: datetime | None = None
     timeout_s: float = 30
     deadline_s: float | None = None
+    watch_s: float = 0
 
     @property
     def observes(self) -> bool:
@@ -89,6 +90,15 @@ def select_sources(flags: SourceFlags, config: Config) -> list[SourceSpec]:
             "there is no source to read", "Name a repository, --context, --dump or --prometheus."
         )
     specs = [replace(spec, deadline_s=flags.deadline_s or _deadline_s(spec, config)) for spec in specs]
+    if flags.watch_s:
+        if not any(isinstance(spec, ClusterSpec) for spec in specs):
+            raise UsageError("--watch follows a live cluster", "Add --cluster or --context NAME.")
+        specs = [
+            replace(spec, watch_s=flags.watch_s, deadline_s=spec.deadline_s + flags.watch_s)
+            if isinstance(spec, ClusterSpec)
+            else spec
+            for spec in specs
+        ]
     asked, errors = measurement_requests(config.constant), error_requests(config.rollout)
     asked += objective_requests(config.objective)
     return [

@@ -57,6 +57,8 @@ class ClusterSpec(_Spec):
     kubeconfig: Path | None = None
     namespace: str | None = None
     timeout_s: float = 30
+    # How long to follow its pods before listing it.
+    watch_s: float = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,8 +29,6 @@ class Boots:
     thin: bool
     slowest_s: int
     needed_s: float
-    floor_s: float | None
-    cold_start: bool
     killed: bool
 
 
@@ -144,11 +142,6 @@ def _require_safe_reduction(heirs: list[DeclaredProbe], min_batches: int) -> Non
     if thin := [heir for heir, boots in measured if boots.thin]:
         raise NoSafePatch(
             f"lowering takes {min_batches} batches of boots, and there are fewer: {_named(thin)}"
-        )
-    if warm := [heir for heir, boots in measured if not boots.cold_start and boots.floor_s is None]:
-        raise NoSafePatch(
-            f"no boot on a fresh node was seen, and no floor is declared: {_named(warm)}. "
-            "Add `# trueup: floor 180s` to the line, with what a cold start needs, and scan again."
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from trueup.measures.startup.readings import earliest_kill_s, latest_kill_s
+from trueup.measures.startup.sightings import earliest_kill_s, latest_kill_s
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,11 @@ def fate(boot: Mapping[str, Any], probe: ProbeTiming) -> Fate:
         return Fate.LEFT_OUT
     if boot["bound"] != "at_least" and boot["seconds"] <= earliest_s:
         return Fate.SURVIVES
-    if boot["bound"] == "at_most":
-        return Fate.UNKNOWN
     failing_s = boot["unready_s" if probe.fails_until_ready else "at_least_s"]
     if failing_s is not None and failing_s >= latest_s:
         return Fate.KILLED
+    if boot["bound"] == "at_most" and (failing_s or 0) < earliest_s:
+        return Fate.UNKNOWN
     return Fate.AT_RISK if boot["seconds"] >= earliest_s else Fate.UNKNOWN
 
 

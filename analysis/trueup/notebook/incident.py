@@ -17,6 +17,7 @@ _EVENTS = """
     ORDER BY happened_at DESC, kind, subject
 """
 _SUSPECTS = {
+    "rollout/failing": "Workloads whose pods are failing",
     "probes/wedged-pod": "Containers stuck starting",
     "probes/startup-budget-tight": "Startup budgets that are too tight",
     "drift/workload": "Workloads that differ from git",
@@ -40,7 +41,8 @@ class Incident:
             raise UsageError(f"there is no service `{service}`", suggestion(service, names))
         worst = [(each.env, each.service) for found in findings(study.results()) for each in found.results]
         # A pod in trouble now says more about an incident than a fault that has stood for months.
-        wedged = [(r.env, r.service) for r in study.results("probes/wedged-pod") if r.verdict == "fail"]
+        now_failing = study.results("rollout/failing", "probes/wedged-pod")
+        wedged = [(r.env, r.service) for r in now_failing if r.verdict == "fail"]
         fitting = [
             pair for pair in (*wedged, *worst, *listed) if pair in known and service in (None, pair[1])
         ]
@@ -85,7 +87,9 @@ class Incident:
             self._study.has("cluster")
             return
         said = f"**{self._name}.** {self._in_window}"
-        if changes := [event for event in self._events if event["kind"] in ("rollout", "config change")]:
+        if changes := [
+            event for event in self._events if event["kind"] in ("rollout", "rollback", "config change")
+        ]:
             last = changes[0]
             what = markdown(f"{last['subject']}: {last['detail']}")
             when = to_the_minute(last["happened_at"])

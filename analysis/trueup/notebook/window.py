@@ -8,7 +8,9 @@ from trueup.wording import counted
 
 _READ_FROM = {
     "rollout": "its revisions were not read",
+    "rollback": "its revisions were not read",
     "config change": "its ConfigMaps were not read",
+    "kill": "its pods were not read",
     "restart": "its pods were not read",
     "alert": "no Prometheus gave its alert history",
 }
@@ -30,7 +32,7 @@ def account(kinds: list[str], spans: Watched, since: datetime, now: datetime) ->
             quiet.setdefault(late + early, []).append(kind)
     # A pod keeps only its latest restart.
     seen = [
-        "at least " * (kind == "restart") + counted(kinds.count(kind), kind)
+        "at least " * (kind in ("kill", "restart")) + counted(kinds.count(kind), kind)
         for kind in _READ_FROM
         if kind in kinds
     ]

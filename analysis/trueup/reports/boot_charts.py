@@ -24,8 +24,12 @@ _FATES = {
     Fate.LEFT_OUT: (_GREY, "square"),
 }
 _EVENTS = {
+    "commit": (_GREY, "circle"),
+    "sync": (_GREY, "triangle-right"),
     "rollout": (_BLUE, "triangle-up"),
+    "rollback": (_BLUE, "triangle-left"),
     "config change": (_PURPLE, "square"),
+    "kill": (_RED, "triangle-down"),
     "restart": (_ORANGE, "diamond"),
     "alert": (_RED, _CROSS),
 }
@@ -41,6 +45,8 @@ _MAX_NOTES = 6
 def reading_in_words(boot: Mapping[str, Any]) -> str:
     if boot["seconds"] is None:
         return "no reading"
+    if boot["bound"] != "at_least" and boot.get("at_least_s"):
+        return f"{boot['at_least_s']:,.0f} to {boot['seconds']:,.0f} s"
     lead = {"at_most": "at most ", "at_least": "at least "}.get(boot["bound"], "")
     return f"{lead}{boot['seconds']:,.0f} s"
 
@@ -60,7 +66,7 @@ def boots_chart(boots: Rows, probe: ProbeTiming, regimes: Rows = ()) -> alt.Laye
     )
     ticks = [step * 10**power for power in range(8) for step in (1, 3)] if logarithmic else alt.Undefined
     y = alt.Y("seconds:Q", scale=scale, axis=alt.Axis(values=ticks, format=",.0f")).title(
-        "Seconds to ready" + (" (log scale)" if logarithmic else "")
+        "Seconds to start" + (" (log scale)" if logarithmic else "")
     )
     points = [
         {
@@ -161,7 +167,7 @@ def timeline_chart(events: Rows, watched: Container[str]) -> alt.LayerChart:
                 shape, tooltip=["When:N", "Environment:N", "What:N", "Detail:N"]
             ),
         ],
-        height=alt.Step(40),
+        height=alt.Step(30),
         width="container",
     )
 

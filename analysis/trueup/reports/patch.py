@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -65,6 +66,21 @@ def patch_for(db: Database, results: Iterable[Result], checkouts: Mapping[str, P
     return patch
 
 
+def advise_patches(db: Database, results: Iterable[Result]) -> None:
+    """Have each finding that `trueup fix` can patch say so."""
+    failures = [result for result in results if result.check_id in FIXABLE and result.verdict == "fail"]
+    if not failures or not db.rows("SELECT 1 FROM probe_settings LIMIT 1"):
+        return
+    # Findings in several repositories are patched one repository at a time.
+    for repo in {result.repo for result in failures}:
+        own = [result for result in failures if result.repo == repo]
+        with suppress(UsageError):
+            refused = {result.id for some in patch_for(db, own).refusals.values() for result in some}
+            for result in own:
+                if result.id not in refused:
+                    result.fix = f"{result.fix} `trueup fix` prints the patch."
+
+
 def _plan(result: Result, probe: DeclaredProbe | None, sizing: Sizing, edits: Edits) -> Edits:
     if result.check_id not in FIXABLE:
         raise NoSafePatch(f"only findings of {', '.join(FIXABLE)} have a patch")
@@ -104,8 +120,6 @@ def _declared_probes(db: Database) -> list[DeclaredProbe]:
                 thin=row["thin"],
                 slowest_s=row["slowest_s"],
                 needed_s=row["needed_s"],
-                floor_s=row["declared_floor_s"],
-                cold_start=bool(row["cold_start_seen"]),
                 killed=bool(row["kill_blocks_reduction"]),
             )
     return list(probes.values())

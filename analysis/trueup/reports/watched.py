@@ -4,6 +4,17 @@ from datetime import datetime
 
 from trueup.store.database import Database
 
+# Each kind of event, in the order in which one leads to the next, with what shows it.
+SOURCES = {
+    "commit": "a repository",
+    "sync": "Argo CD's Applications",
+    "config change": "ConfigMaps",
+    "rollout": "ReplicaSets or ControllerRevisions",
+    "rollback": "ReplicaSets or ControllerRevisions",
+    "kill": "every pod",
+    "restart": "every pod",
+    "alert": "Prometheus",
+}
 # The stretch over which each kind of event would have been seen, for all of the service's workloads.
 _WATCHED = """
     WITH listed AS (
@@ -11,10 +22,15 @@ _WATCHED = """
         FROM coverage AS c JOIN (SELECT source, captured_at FROM sources) USING (source)
     ),
     needed AS (
-        SELECT env, namespace, unnest(['rollout', 'config change', 'restart']) AS kind,
-            unnest([if(workload_kind = 'Deployment', 'ReplicaSet', 'ControllerRevision'), 'ConfigMap', 'Pod'])
-                AS listing
-        FROM service_workloads WHERE env = $env AND service = $service
+        SELECT env, namespace,
+            unnest(['rollout', 'rollback', 'config change', 'kill', 'restart', 'sync']) AS kind,
+            unnest([revisions, revisions, 'ConfigMap', 'Pod', 'Pod', 'Application']) AS listing
+        FROM (
+            SELECT *,
+                if(workload_kind LIKE '%Set', 'ControllerRevision', 'ReplicaSet') AS revisions
+            FROM service_workloads
+        )
+        WHERE env = $env AND service = $service
     ),
     each_place AS (
         SELECT n.kind, max(captured_at) AS read_at
@@ -25,6 +41,10 @@ _WATCHED = """
     )
     SELECT kind, NULL::TIMESTAMP AS since, min(read_at) AS up_to
     FROM each_place GROUP BY kind HAVING count(read_at) = count(*)
+    UNION ALL
+    SELECT 'commit', min(committed_at), min(captured_at)
+    FROM commits JOIN sources USING (source)
+    WHERE repo IN (SELECT repo FROM internal.service_files WHERE service = $service) HAVING count(*) > 0
     UNION ALL
     SELECT 'alert', max(coalesce(oldest_sample_at, evaluated_at - to_seconds(lookback_s))), min(evaluated_at)
     FROM metric_history AS h JOIN coverage AS c USING (source)

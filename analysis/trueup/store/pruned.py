@@ -26,6 +26,9 @@ CARRIED = {
         ready_at IS NULL
         OR snapshot = min(snapshot) FILTER (ready_at IS NOT NULL) OVER (PARTITION BY env, pod_uid)
     """,
+    "container_exits": _FIRST,
+    "application_starts": _FIRST,
+    "argo_syncs": _FIRST,
     "pod_probes": _FIRST,
     "probes": f"side = 'live' AND ({_FIRST})",
     "pods": _FIRST,

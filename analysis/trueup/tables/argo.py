@@ -54,6 +54,19 @@ class ArgoResource(Row):
     ignore_differences: Annotated[list[str], "The Application's ignored fields that apply to this object"]
 
 
+@table("argo_syncs", fed_by=("cluster",))
+class ArgoSync(Row):
+    """A sync in a live Application's history, which holds the last ten by default."""
+
+    env: Annotated[str, "Environment"]
+    app_namespace: Annotated[str | None, "The Application's namespace"]
+    app: Annotated[str, "The Application's name"]
+    revisions: Annotated[list[str], "The revision of each source"]
+    automated: Annotated[bool | None, "Whether nobody asked for it; NULL where that is not recorded"]
+    started_at: Annotated[datetime | None, "When it began"]
+    finished_at: Annotated[datetime, "When it ended"]
+
+
 @table("config.sync", fed_by=(), stored=False)
 class DeclaredSyncPolicy(Row):
     """A `[[sync]]` table, once for each of its environments and patterns."""

@@ -14,8 +14,10 @@ class BatchedBoot(Row):
     subject: Annotated[str, "`namespace/kind/workload/container`"]
     pod: Annotated[str | None, "The pod's name"]
     started_at: Annotated[datetime, "When the container started"]
-    seconds: Annotated[float, "From then until it was ready"]
+    seconds: Annotated[float, "As in `boots`: an upper bound"]
     bound: Annotated[str | None, "As in `boots`"]
+    at_least_s: Annotated[float | None, "As in `boots`"] = None
+    ready_s: Annotated[float | None, "As in `boots`"] = None
     image: Annotated[str | None, "Image reference"]
     template_hash: Annotated[str | None, "As in `pods`"]
     cold: Annotated[bool, "True on a node under ten minutes old"]
@@ -65,7 +67,11 @@ class BootSummary(Row):
     slowest_s: Annotated[float | None, "Slowest boot"] = None
     percentile: Annotated[int | None, "The percentile of batches that it bounds with 95% confidence"] = None
     margin: Annotated[float | None, "The multiplier for so many batches"] = None
-    needed_s: Annotated[int | None, "The budget that these boots need, or its declared floor"] = None
+    warm_s: Annotated[int | None, "The budget that these boots alone need, or its declared floor"] = None
+    needed_s: Annotated[int | None, "The budget to set: that, with room for a cold start"] = None
+    at_least_s: Annotated[float | None, "The longest that a start which was not killed certainly took"] = None
+    slowest_ready_s: Annotated[float | None, "The longest until a pod was ready"] = None
+    suspected_kills: Annotated[int, "Starts that ended just when their probe would have killed them"] = 0
     recommended_delay_s: Annotated[int | None, "The live delay, or 0 if it alone outlasts `needed_s`"] = None
     recommended_threshold: Annotated[int | None, "The failureThreshold for `needed_s` at that delay"] = None
     cold_start_seen: Annotated[bool, "True when a usable boot was on a node under ten minutes old"] = False

@@ -1,13 +1,16 @@
-"""How long containers took to become ready."""
+"""How long containers took to start, and how their runs ended."""
 
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
 from trueup.tables.schema import Row, table
-from trueup.tables.workloads import ContainerRole
+from trueup.tables.workloads import ContainerRole, ProbeType
 
 Bound = Literal["tick", "at_most", "at_least"]
+EndedBy = Literal["probe", "readiness", "pod readiness", "next container", "survival", "kill"]
+ExitCause = Literal["startup probe", "liveness probe", "out of memory", "crash", "clean exit"]
+ExitEvidence = Literal["event", "timing", "status"]
 
 
 class Exclusion(StrEnum):
@@ -23,13 +26,14 @@ class Exclusion(StrEnum):
     SIBLING_UNREADY = "a sibling container is not ready"
     STARTING = "still starting"
     KILLED = "killed by its probe"
+    MAYBE_KILLED = "ended when its probe would have killed it"
     NEVER_READY = "never seen ready"
     UNKNOWN_PROBES = "its probes were not read"
 
 
 @table("boots", fed_by=("cluster",))
 class Boot(Row):
-    """One start of a container. Boots accumulate across snapshots; the earliest completed reading wins."""
+    """One start of a container. Boots accumulate across snapshots, and the tightest bounds win."""
 
     env: Annotated[str, "Environment"]
     namespace: Annotated[str | None, "Namespace"]
@@ -39,8 +43,13 @@ class Boot(Row):
     pod_uid: Annotated[str, "As in `pods`"]
     container: Annotated[str, "The container's name"]
     started_at: Annotated[datetime | None, "When the container started; NULL if it has not"]
-    seconds: Annotated[float | None, "From then until it was ready, killed, or last seen starting"]
-    bound: Annotated[Bound | None, "`tick` (rounded up to a probe attempt), `at_most` or `at_least`"]
+    seconds: Annotated[
+        float | None, "By when its killing probe had passed; or until a kill, or the last look"
+    ]
+    bound: Annotated[Bound | None, "`tick` (known to within one attempt), `at_most` or `at_least`"]
+    at_least_s: Annotated[float | None, "How long that probe was certainly still failing"] = None
+    ended_by: Annotated[EndedBy | None, "The event that `seconds` runs to"] = None
+    ready_s: Annotated[float | None, "By when it was ready, which may be much later"] = None
     excluded: Annotated[str | None, "NULL when usable, else the reason"]
     completed: Annotated[bool, "True when the start was seen to end, in readiness or a kill"]
     image: Annotated[str | None, "Image reference"]
@@ -59,11 +68,42 @@ class PastBoot(Boot):
     snapshot: Annotated[str, "As in `pod_starts`"]
 
 
+@table("container_exits", fed_by=("cluster",))
+class ContainerExit(Row):
+    """A run that ended when it should not have. A pod keeps only its last; a watch sees each."""
+
+    env: Annotated[str, "Environment"]
+    namespace: Annotated[str | None, "Namespace"]
+    workload_kind: Annotated[str, "The workload's kind"]
+    workload: Annotated[str, "The workload's name"]
+    pod: Annotated[str, "The pod's name"]
+    container: Annotated[str, "The container's name"]
+    started_at: Annotated[datetime | None, "When the run began"]
+    ended_at: Annotated[datetime, "When it ended"]
+    exit_code: Annotated[int | None, "Its exit code"]
+    cause: Annotated[ExitCause, "`startup probe`, `liveness probe`, `out of memory`, `crash` or `clean exit`"]
+    evidence: Annotated[ExitEvidence, "What shows the cause: an `event`, its `timing` or the pod's `status`"]
+    while_starting: Annotated[bool, "True when the probe that ended it, or is suspected, had never passed"]
+    suspect: Annotated[ProbeType | None, "A probe that may have ended it, where that is not certain"]
+
+
+@table("application_starts", fed_by=("prometheus",))
+class ApplicationStart(Row):
+    """How long an application says that it took to start: the least of its runs in one pod."""
+
+    env: Annotated[str, "Environment"]
+    namespace: Annotated[str, "Namespace"]
+    pod: Annotated[str, "The pod's name"]
+    container: Annotated[str | None, "The container, where the series names it"]
+    seconds: Annotated[float, "Its own figure, which leaves out the start of its runtime"]
+
+
 @table("pod_starts", fed_by=("prometheus",))
 class PodStart(Row):
     """A container's first start, as kube-state-metrics reported it. `boots` judges it."""
 
     env: Annotated[str, "Environment"]
+    cluster: Annotated[str | None, "The labels that name its cluster in a shared store"] = None
     namespace: Annotated[str, "Namespace"]
     workload_kind: Annotated[str, "The workload's kind"]
     workload: Annotated[str, "The workload's name"]

@@ -29,6 +29,17 @@ class DeploySetting(Row):
     line: Annotated[int | None, "Line in that file"] = None
 
 
+@table("commits", fed_by=("repo",))
+class RecentCommit(Row):
+    """One of the latest 300 commits on the scanned branch's own line. Its author is left out."""
+
+    repo: Annotated[str, "Repository"]
+    commit: Annotated[str, "Its id"]
+    committed_at: Annotated[datetime, "When it was committed or merged"]
+    subject: Annotated[str, "The first line of its message"]
+    paths: Annotated[list[str], "The first 200 files that it changed, from the scanned folder"]
+
+
 @table("error_series", fed_by=("prometheus",))
 class ErrorSeries(Row):
     """The answer to the `errors` query of a `[[rollout]]` entry, summed over its series."""

@@ -94,7 +94,7 @@ class ConfigMapUse(Row):
 
 @table("revisions", fed_by=("cluster",))
 class Revision(Row):
-    """A ReplicaSet of a Deployment or Rollout: one rollout, as far back as the cluster keeps them."""
+    """A ReplicaSet or ControllerRevision: one rollout, as far back as the cluster keeps them."""
 
     env: Annotated[str, "Environment"]
     namespace: Annotated[str | None, "Namespace"]
@@ -103,6 +103,9 @@ class Revision(Row):
     revision: Annotated[int | None, "Its number"]
     template_hash: Annotated[str | None, "As in `pods`"]
     created_at: Annotated[datetime | None, "When its first rollout began; a rollback reuses it"]
+    written_at: Annotated[datetime | None, "When its controller last wrote it, from `managedFields`"] = None
+    reused_after: Annotated[datetime | None, "For a rollback, when the revision that it undid began"] = None
+    changes: Annotated[list[str] | None, "How its template differs from the one before"] = None
 
 
 @table("rollout_states", fed_by=("cluster",))
@@ -121,3 +124,6 @@ class RolloutState(Row):
     progressed_at: Annotated[datetime | None, "When the controller last reported progress, or the end"]
     written_at: Annotated[datetime | None, "Last write by a manager of its template, from `managedFields`"]
     deadline_s: Annotated[int | None, "The progress deadline, while the controller reports progress"] = None
+    waves: Annotated[int | None, "In how many steps a rollout replaces its pods"] = None
+    refused_at: Annotated[datetime | None, "Since when the API server has refused its new pods"] = None
+    refused_for: Annotated[str | None, "What refuses them, such as a quota"] = None

@@ -31,6 +31,7 @@ class Pod(Row):
     initialized_at: Annotated[datetime | None, "When its init containers were done"]
     containers_ready_changed_at: Annotated[datetime | None, "When `containers_ready` last changed"]
     ready_changed_at: Annotated[datetime | None, "When `ready` last changed"]
+    unschedulable: Annotated[str | None, "Why the scheduler finds no node for it"] = None
 
 
 @table("pod_containers", fed_by=("cluster",))

@@ -8,21 +8,21 @@ a long delay fails only when boots end within it:
       - {<<: *probe, subject: short, initial_delay_s: 15}
       - {<<: *probe, subject: no-gate, type: liveness}
     boot_batches:
-      - &boot {env: prod, subject: hidden, seconds: 91, in_last_regime: true}
-      - {<<: *boot, seconds: 92}
-      - {<<: *boot, seconds: 94}
+      - &boot {env: prod, subject: hidden, ready_s: 91, in_last_regime: true}
+      - {<<: *boot, ready_s: 92}
+      - {<<: *boot, ready_s: 94}
       - {<<: *boot, subject: slow}
-      - {<<: *boot, subject: slow, seconds: 120}
-      - {<<: *boot, subject: slow, seconds: 130}
+      - {<<: *boot, subject: slow, ready_s: 120}
+      - {<<: *boot, subject: slow, ready_s: 130}
       - {<<: *boot, subject: once}
-      - {<<: *boot, subject: short, seconds: 16}
-      - {<<: *boot, subject: short, seconds: 17}
-      - {<<: *boot, subject: short, seconds: 18}
+      - {<<: *boot, subject: short, ready_s: 16}
+      - {<<: *boot, subject: short, ready_s: 17}
+      - {<<: *boot, subject: short, ready_s: 18}
   expect: {hidden: fail, slow: pass, once: unknown, short: pass}
   fault_size: {hidden: 90}
 
 a delay of 30 s counts, and so do four boots in five:
   given:
     live_probes: [{<<: *probe, initial_delay_s: 30}]
-    boot_batches: [&quick {<<: *boot, seconds: 31}, *quick, *quick, *quick, *boot]
+    boot_batches: [&quick {<<: *boot, ready_s: 31}, *quick, *quick, *quick, *boot]
   expect: {hidden: fail}

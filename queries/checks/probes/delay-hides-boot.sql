@@ -1,7 +1,7 @@
 /*
 title: An initial delay hides the boot time
 why: No pod is ready before the delay ends, so every rollout waits for it, and readings measure the delay alone.
-fix: Drop initialDelaySeconds, and let a startup probe's failureThreshold hold the budget. `trueup fix` prints the patch.
+fix: Drop initialDelaySeconds, and let a startup probe's failureThreshold hold the budget.
 severity: warning
 needs: [cluster]
 params:
@@ -14,8 +14,8 @@ observed: "{?{first_attempts} of {boots} boots were ready at the first attempt?}
 outcomes:
   hides:
     fail: >-
-      boots in at most {at_most_s} s, and its delay of {delay_s} s hides how much less; a rollout loses up to
-      {lost_per_rollout_s} s{? ({pods} pods, one at a time){several}?}
+      boots in at most {at_most_s} s, and its delay of {delay_s} s hides how much less; {?a rollout loses up to
+      {lost_per_rollout_s} s?}{? ({waves} steps){several}?}{?each step of a rollout loses up to {delay_s} s{unpaced}?}
     observed: "{first_attempts} of {boots} boots were ready at the first attempt; they cannot justify the delay"
     cause: "{setting}"
   short: {pass: "its delay of {delay_s} s is too short to hide much"}

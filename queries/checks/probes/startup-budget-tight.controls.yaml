@@ -1,26 +1,24 @@
-only a reading that can show it makes a budget tight:
+only a lower bound makes a budget tight:
   given:
     live_probes:
       - &probe {env: prod, subject: near, type: startup, handler: a, initial_delay_s: 0, period_s: 10,
                 timeout_s: 1, failure_threshold: 11}
+      - {<<: *probe, subject: at-the-share}
+      - {<<: *probe, subject: loose}
       - {<<: *probe, subject: roomy}
-      - {<<: *probe, subject: censored}
-      - {<<: *probe, subject: asks-more}
-      - {<<: *probe, subject: asks-more, type: readiness, handler: b}
-      - {<<: *probe, subject: asks-the-same}
-      - {<<: *probe, subject: asks-the-same, type: readiness}
-      - {<<: *probe, subject: long-ago}
-    boot_batches:
-      - &boot {env: prod, subject: near, seconds: 81, bound: tick, in_last_regime: true}
-      - {<<: *boot, subject: roomy, seconds: 80}
-      - {<<: *boot, subject: censored, bound: at_most}
-      - {<<: *boot, subject: asks-more}
-      - {<<: *boot, subject: asks-the-same}
-      - {<<: *boot, subject: long-ago, in_last_regime: false}
+      - {<<: *probe, subject: few}
+      - {<<: *probe, subject: few-and-quick}
+      - {<<: *probe, subject: suspected}
     boot_summaries:
-      - {env: prod, subject: roomy, boots: 5, batches: 5, slowest_s: 80}
-      - {env: prod, subject: long-ago, boots: 4, batches: 4, slowest_s: 20}
-  expect: {near: fail, roomy: pass, censored: unknown, asks-more: unknown, asks-the-same: fail, long-ago: unknown}
+      - &boots {env: prod, subject: near, boots: 5, batches: 5, slowest_s: 90, at_least_s: 81, margin: 4}
+      - {<<: *boots, subject: at-the-share, at_least_s: 80}
+      - {<<: *boots, subject: loose, slowest_s: 81, at_least_s: null}
+      - {<<: *boots, subject: roomy, slowest_s: 80, at_least_s: null}
+      - {<<: *boots, subject: few, batches: 4, slowest_s: 26, at_least_s: null}
+      - {<<: *boots, subject: few-and-quick, batches: 1, slowest_s: 25, at_least_s: null}
+      - {<<: *boots, subject: suspected, slowest_s: 20, at_least_s: null, suspected_kills: 1}
+  expect:
+    {near: fail, at-the-share: unknown, loose: unknown, roomy: pass, few: unknown, few-and-quick: pass, suspected: unknown}
   fault_keys: {near: []}
   fault_size: {near: -100}
 

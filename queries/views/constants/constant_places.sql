@@ -3,7 +3,7 @@ Each found constant once, with a `subject` that survives moved lines. On a line 
 `budget_s` is the least budget that git declares for a container that inherits it.
 */
 WITH declared AS (
-    SELECT *, latest_kill(initial_delay_s, period_s, timeout_s, failure_threshold) AS budget_s
+    SELECT *, budget(initial_delay_s, period_s, timeout_s, failure_threshold) AS budget_s
     FROM probes
     WHERE side = 'declared' AND type <> 'readiness'
     QUALIFY rank() OVER (

@@ -1,5 +1,5 @@
 /*
-Each rollout that a ReplicaSet or kube-state-metrics dates, with the time its last pod became ready.
+Each rollout that a ReplicaSet, a ControllerRevision or kube-state-metrics dates, with the time its last pod became ready.
 
 The oldest revision in a pod history is left out, since its first pod there may be a mere replacement.
 A pod counts towards the end only if it was created in the rollout's first 15 minutes.
@@ -30,6 +30,9 @@ starts AS (
         SELECT env, namespace, workload_kind, workload, template_hash, created_at
         FROM history.revisions
         WHERE revision IS DISTINCT FROM 1
+        -- A first revision that a rollback has renumbered is still the oldest.
+        QUALIFY reused_after IS NULL
+            OR created_at > min(created_at) OVER (PARTITION BY env, namespace, workload_kind, workload)
     )
     GROUP BY ALL
 )

@@ -1,7 +1,7 @@
 /*
-What happened to each service, from every snapshot. `kind` is `rollout`, `config change`, `restart` or `alert`.
-A config change is a ConfigMap that it uses, or the commit that last set one of its tuning constants (`env` is NULL
-for one in code). A pod keeps only its latest restart, so others between two snapshots are not here.
+What happened to each service, from every snapshot. `kind` is `commit`, `sync`, `config change`, `rollout`, `rollback`,
+`kill`, `restart` or `alert`. A config change is a ConfigMap that it uses, or an older commit that set one of its tuning
+constants. `env` is NULL for a change to its code. Without a watch, a pod shows only its latest kill or restart.
 */
 WITH images AS (
     SELECT env, namespace, workload_kind, workload, template_hash, string_agg(DISTINCT image, ', ' ORDER BY image) AS images
@@ -9,22 +9,84 @@ WITH images AS (
     GROUP BY ALL
 ),
 
+first_uses AS (
+    FROM internal.revision_changes
+    QUALIFY row_number() OVER (PARTITION BY env, namespace, workload_kind, workload, template_hash ORDER BY revision) = 1
+),
+
 rollouts AS (
-    SELECT env, namespace, workload_kind, workload, 'rollout' AS kind, started_at AS happened_at, ready_at AS ended_at,
-        workload_kind || '/' || workload AS subject, coalesce(images, 'template ' || template_hash) AS detail
+    SELECT env, namespace, workload_kind, workload, 'rollout' AS kind, coalesce(started_at, created_at) AS happened_at,
+        ready_at AS ended_at, workload_kind || '/' || workload AS subject,
+        if(reused_after IS NULL, coalesce('revision ' || revision || ': ', ''), '') || coalesce(
+            if(reused_after IS NULL, changed, NULL), i.images, r.images, 'template ' || template_hash, 'no change seen'
+        ) AS detail
     FROM deploy_times
-    LEFT JOIN images USING (env, namespace, workload_kind, workload, template_hash)
+    FULL JOIN first_uses AS r USING (env, namespace, workload_kind, workload, template_hash)
+    LEFT JOIN images AS i USING (env, namespace, workload_kind, workload, template_hash)
+    WHERE happened_at IS NOT NULL
+),
+
+-- A rollback leaves no time of its own. It came no later than its first pod, or its controller's last write.
+rollbacks AS (
+    SELECT r.env, r.namespace, r.workload_kind, r.workload, 'rollback' AS kind,
+        coalesce(least(min(p.created_at), if(written_at >= reused_after, written_at, NULL)), reused_after) AS happened_at,
+        r.workload_kind || '/' || r.workload AS subject,
+        concat(
+            'revision ', revision, ': ' || changed,
+            if(count(p.created_at) = 0 AND coalesce(written_at < reused_after, true), ' (at some time after this)', '')
+        ) AS detail
+    FROM internal.revision_changes AS r
+    LEFT JOIN history.pods AS p
+        ON (p.env, p.namespace, p.workload, p.template_hash) = (r.env, r.namespace, r.workload, r.template_hash)
+        AND p.created_at >= reused_after
+    WHERE reused_after IS NOT NULL
+    GROUP BY r.env, r.namespace, r.workload_kind, r.workload, revision, changed, written_at, reused_after
 ),
 
 restarts AS (
-    SELECT env, namespace, workload_kind, workload, 'restart' AS kind, last_finished_at AS happened_at,
-        pod || '/' || container AS subject,
-        concat_ws(', ', 'restart ' || max(restarts), max(last_reason), 'exit code ' || max(last_exit_code)) AS detail
+    SELECT env, namespace, workload_kind, workload, pod, container, last_finished_at AS ended_at, max(restarts) AS restarts,
+        max(last_reason) AS reason, max(last_exit_code) AS exit_code
     FROM history.pod_containers
     JOIN (SELECT DISTINCT env, namespace, pod, pod_uid, workload_kind, workload FROM history.pods)
         USING (env, namespace, pod, pod_uid)
-    WHERE restarts > 0 AND last_finished_at IS NOT NULL
+    WHERE restarts > 0 AND last_finished_at IS NOT NULL AND NOT (role = 'init' AND last_exit_code = 0)
     GROUP BY env, namespace, workload_kind, workload, pod, container, last_finished_at
+),
+
+exits AS (
+    SELECT env, namespace, workload_kind, workload, ended_at AS happened_at, pod || '/' || container AS subject,
+        if(cause LIKE '%probe' OR cause = 'out of memory' OR reason = 'OOMKilled', 'kill', 'restart') AS kind,
+        concat_ws(
+            ', ', 'restart ' || nullif(restarts, 0),
+            if(cause LIKE '%probe', 'by its ' || cause || if(while_starting, ' while starting', ''), coalesce(reason, cause)),
+            'exit code ' || coalesce(e.exit_code, r.exit_code), 'perhaps by its ' || suspect || ' probe'
+        ) AS detail
+    FROM container_exits AS e
+    FULL JOIN restarts AS r USING (env, namespace, workload_kind, workload, pod, container, ended_at)
+),
+
+syncs AS (
+    SELECT DISTINCT env, namespace, r.kind AS workload_kind, name AS workload, 'sync' AS kind,
+        coalesce(started_at, finished_at) AS happened_at, finished_at AS ended_at, 'Application/' || app AS subject,
+        concat(
+            'to ', array_to_string([regexp_replace(id, '^([0-9a-f]{8})[0-9a-f]{32,}$', '\\1') FOR id IN revisions], ', '),
+            CASE automated WHEN true THEN ', automated' WHEN false THEN ', by hand' END
+        ) AS detail
+    FROM history.argo_syncs
+    JOIN argo_resources AS r USING (env, app_namespace, app)
+),
+
+changed_files AS (
+    SELECT repo, commit, committed_at, subject, unnest(paths) AS path FROM commits
+),
+
+service_commits AS (
+    SELECT env, service, commit, committed_at, subject
+    FROM changed_files JOIN (FROM internal.service_files WHERE NOT is_folder) USING (repo, path)
+    UNION
+    SELECT env, service, commit, committed_at, subject
+    FROM changed_files AS c
+    JOIN internal.service_files AS f ON f.is_folder AND f.repo = c.repo AND starts_with(c.path, coalesce(nullif(f.path, '') || '/', ''))
 ),
 
 sightings AS (
@@ -64,15 +126,24 @@ tuned AS (
 )
 
 SELECT env, service, happened_at, ended_at, kind, subject, detail
-FROM (FROM rollouts UNION ALL BY NAME FROM restarts UNION ALL BY NAME FROM config_writes)
+FROM (
+    FROM rollouts UNION ALL BY NAME FROM rollbacks UNION ALL BY NAME FROM exits
+    UNION ALL BY NAME FROM syncs UNION ALL BY NAME FROM config_writes
+)
 JOIN service_workloads USING (env, namespace, workload_kind, workload)
 UNION
 SELECT tuned.env, tuned.service, set_at, NULL, 'config change', concat_ws(' ', 'commit', left(set_commit, 8)),
     string_agg(DISTINCT name || ' = ' || text, ', ' ORDER BY name || ' = ' || text)
 FROM tuned
 JOIN constant_places USING (repo, path, line)
-WHERE set_at IS NOT NULL
+WHERE set_at IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM service_commits AS c WHERE c.commit = set_commit AND c.service = tuned.service
+)
 GROUP BY tuned.env, tuned.service, set_at, set_commit
+UNION
+SELECT env, service, committed_at, NULL, 'commit', left(commit, 8), subject
+FROM service_commits AS c
+QUALIFY env IS NULL OR count(*) FILTER (env IS NULL) OVER (PARTITION BY service, commit) = 0
 UNION
 SELECT env, service, started_at, ended_at, 'alert', name, if(ongoing, 'still firing', 'fired')
 FROM service_firings

@@ -10,8 +10,8 @@ SELECT
         ORDER BY
             s.killed_s IS NOT NULL DESC,
             s.starting_s DESC NULLS LAST,
-            CASE WHEN s.at_most < s.boots AND s.slowest_s > $share * earliest_kill_s
-                THEN s.slowest_s / greatest(earliest_kill_s, 1) END DESC NULLS LAST,
+            CASE WHEN s.at_least_s > $share * earliest_kill_s
+                THEN s.at_least_s / greatest(earliest_kill_s, 1) END DESC NULLS LAST,
             earliest_kill_s / s.needed_s DESC NULLS LAST,
             s.boots DESC NULLS LAST, env, subject
     ) AS rank,

@@ -20,6 +20,8 @@ SELECT
     ceil(f.floor_s)::BIGINT AS declared_floor_s,
     ceil(f.floor_s) = s.needed_s AS floor_decides,
     s.batches < $min_batches AS thin,
+    -- A kill under an earlier, shorter budget says nothing of this one. Times are cut to whole seconds.
+    coalesce(s.killed_s >= b.earliest_kill_s - 2, false) AS kills,
     counted(s.boots, 'boot') || ' in ' || counted(s.batches, 'batch') AS sample_size,
     concat(
         CASE

@@ -16,18 +16,14 @@ readings AS (
         min(seconds)::BIGINT AS quickest_s,
         max(seconds) FILTER (seconds <= initial_delay_s + period_s * success_threshold)::BIGINT AS at_most_s
     FROM gates AS g
-    JOIN boot_batches AS b USING (env, subject)
+    JOIN (SELECT env, subject, in_last_regime, ready_s AS seconds FROM boot_batches) AS b USING (env, subject)
     -- A reading below the delay was taken under other settings.
     WHERE in_last_regime AND seconds >= initial_delay_s - 1
     GROUP BY ALL
 ),
 
-sizes AS (
-    SELECT env, subject_of(namespace, workload_kind, workload, container) AS subject, count(DISTINCT pod_uid) AS pods
-    FROM pods
-    JOIN (SELECT env, pod_uid, container FROM pod_containers) USING (env, pod_uid)
-    WHERE NOT terminating AND phase IN ('Pending', 'Running')
-    GROUP BY ALL
+paces AS (
+    SELECT env, namespace, workload_kind, workload, max(waves) AS waves FROM rollout_states GROUP BY ALL
 ),
 
 judged AS (
@@ -36,17 +32,18 @@ judged AS (
         r.* EXCLUDE (env, subject),
         l.repo, l.path, l.line,
         initial_delay_s AS delay_s,
-        greatest(pods, 1) AS pods
+        waves
     FROM gates AS g
     LEFT JOIN readings AS r USING (env, subject)
-    LEFT JOIN sizes USING (env, subject)
+    LEFT JOIN paces USING (env, namespace, workload_kind, workload)
     LEFT JOIN probe_lines AS l
         ON l.env = g.env AND l.subject = g.subject AND l.type = g.type
         AND l.field = 'initialDelaySeconds' AND l.value = g.initial_delay_s
 )
 
 SELECT
-    j.env, j.subject, j.type, j.period_s, delay_s, pods, pods > 1 AS several, delay_s * pods AS lost_per_rollout_s,
+    j.env, j.subject, j.type, j.period_s, delay_s, waves, waves > 1 AS several, waves IS NULL AS unpaced,
+    delay_s * waves AS lost_per_rollout_s,
     quickest_s, at_most_s, boots, coalesce(boots, 0) AS usable, first_attempts, boots - first_attempts AS outlasted,
     CASE
         WHEN b.type = j.type AND b.field = 'initialDelaySeconds' THEN b.cause

@@ -16,7 +16,7 @@ running AS (
         p.namespace, p.pod, c.ready, c.state, coalesce(c.reason, c.state, 'pending') AS reason,
         -- The pod's own probe counts: the template may have changed since it was made.
         c.started IS false AND own.type IS NOT NULL AS starting,
-        latest_kill(own.initial_delay_s, own.period_s, own.timeout_s, own.failure_threshold) AS own_budget_s,
+        budget(own.initial_delay_s, own.period_s, own.timeout_s, own.failure_threshold) AS own_budget_s,
         CASE WHEN c.state = 'running' AND NOT c.ready THEN date_diff(
             'second', CASE WHEN starting THEN c.started_at ELSE greatest(c.started_at, containers_ready_changed_at) END,
             s.captured_at
@@ -54,8 +54,11 @@ judged AS (
         CASE WHEN starting THEN own_budget_s - unready_s END AS kubelet_waits_s
     FROM probed
     LEFT JOIN running USING (env, subject)
-    LEFT JOIN (SELECT env, subject, needed_s, ceil(slowest_s)::BIGINT AS slowest_s FROM boot_summaries)
-        USING (env, subject)
+    LEFT JOIN (
+        SELECT env, subject, ceil(greatest(slowest_s, slowest_ready_s))::BIGINT AS slowest_s,
+            greatest(warm_s, ceil(margin * slowest_ready_s)::BIGINT) AS needed_s
+        FROM boot_summaries
+    ) USING (env, subject)
     LEFT JOIN startup_floors USING (env, subject)
 ),
 

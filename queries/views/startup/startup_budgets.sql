@@ -1,6 +1,7 @@
 /*
 How long each live container may take to start: its startup probe, else its liveness probe. The kubelet decides
-to kill it between `earliest_kill_s` and `latest_kill_s`. `basis` is `template`, or `pod` where the workload was not
+to kill it between `earliest_kill_s` and `latest_kill_s`; `budget_s` is the round figure.
+`basis` is `template`, or `pod` where the workload was not
 read and its newest pod stands in. `field` is the setting that makes most of the budget. `path` and `line` say where
 git sets it, provided that git's value (`declared_value`) is the live one (`value`). `cause` and `confirm` are for findings.
 */
@@ -12,12 +13,13 @@ WITH budgets AS (
         initial_delay_s, period_s, timeout_s, failure_threshold,
         earliest_kill(initial_delay_s, period_s, failure_threshold) AS earliest_kill_s,
         latest_kill(initial_delay_s, period_s, timeout_s, failure_threshold) AS latest_kill_s,
+        budget(initial_delay_s, period_s, timeout_s, failure_threshold) AS budget_s,
         basis,
         source,
         confirm,
         -- Three failures is the default, so with no more than that the length comes from the spacing.
         CASE
-            WHEN 2 * initial_delay_s > latest_kill_s THEN {field: 'initialDelaySeconds', value: initial_delay_s}
+            WHEN 2 * initial_delay_s > budget_s THEN {field: 'initialDelaySeconds', value: initial_delay_s}
             WHEN failure_threshold > 3 THEN {field: 'failureThreshold', value: failure_threshold}
             WHEN timeout_s > period_s THEN {field: 'timeoutSeconds', value: timeout_s}
             ELSE {field: 'periodSeconds', value: period_s}

@@ -139,7 +139,7 @@ def _timeline(view: View, service: str) -> None:
     )
     if not events:
         advice = prose(f"Each `{command('scan')}` adds to this history.")
-        st.info(f"No rollout, config change, restart or alert was seen in what was read. {advice}")
+        st.info(f"No commit, rollout, kill or alert was seen in what was read. {advice}")
         return
     with st.container(width=260):
         env = widgets.choose(

@@ -49,6 +49,8 @@ class ClusterApi:
     def __init__(self, spec: ClusterSpec) -> None:
         self._spec = spec
         self._has_worked = False
+        # That of the latest listing, from which a watch goes on.
+        self.listed_version = ""
         files = kubeconfig_files(spec.kubeconfig)
         in_cluster = not (files or spec.context) and "KUBERNETES_SERVICE_HOST" in os.environ
         self._context = None if in_cluster else Kubeconfig(files).context(spec.context)
@@ -83,6 +85,7 @@ class ClusterApi:
         pending, tokens = self._start(target), set[str]()
         while True:
             page = self._finish(pending, target, f"{kind}List")
+            self.listed_version = str(dig(page, "metadata", "resourceVersion") or "")
             if not (token := str(dig(page, "metadata", "continue") or "")):
                 yield mappings(page.get("items"))
                 return

@@ -1,7 +1,9 @@
 """Collect a cluster through its API."""
 
+import time
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,6 +11,7 @@ from trueup.collectors.cluster.api import ClusterApi, RequestRefused
 from trueup.collectors.cluster.applications import list_applications
 from trueup.collectors.cluster.kubeconfig import Kubeconfig, kubeconfig_files
 from trueup.collectors.cluster.rows.reader import ClusterReader
+from trueup.collectors.cluster.watch import PodWatch
 from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import ClusterSpec
 from trueup.errors import SourceError
@@ -41,6 +44,7 @@ class Resource:
         return f"{root}/{self.api_version}{scope}/{self.plural}"
 
 
+_PODS = Resource("Pod", "v1")
 # Required ones come first, so that a server which stops answering costs the optional ones.
 RESOURCES = (
     Resource("Deployment", "apps/v1"),
@@ -48,8 +52,9 @@ RESOURCES = (
     Resource("DaemonSet", "apps/v1"),
     Resource("CronJob", "batch/v1"),
     Resource("Job", "batch/v1"),
-    Resource("Pod", "v1"),
+    _PODS,
     Resource("ReplicaSet", "apps/v1", required=False),
+    Resource("ControllerRevision", "apps/v1", required=False),
     Resource("Rollout", "argoproj.io/v1alpha1", required=False, custom=True),
     Resource("Node", "v1", required=False, namespaced=False),
     Resource("Event", "v1", required=False),
@@ -83,6 +88,8 @@ class _Collection:
     def run(self) -> None:
         asked = self._spec.namespace
         confirmed = self._namespace_exists(asked) if asked else False
+        if self._spec.watch_s:
+            self._watch()
         if self._list_everything():
             list_applications(self._api, self._spec, self._reader.add, self._out)
         scopes = {namespace for resource, namespace in self._listed.items() if resource.required}
@@ -98,13 +105,30 @@ class _Collection:
             reason = f"{self._api.name} may list only its own namespace, {namespace}. Name others with -n"
             self._unread("other namespaces", reason, gap=False)
 
+    def _watch(self) -> None:
+        """Before the listings, which then show how it all ended."""
+        began, asked, own = time.monotonic(), self._spec.namespace, self._api.default_namespace
+        for namespace in [asked] if asked or not own else [None, own]:
+            watch = PodWatch(self._api, _PODS.path(namespace).removesuffix("/pods"), self._reader, self._out)
+            try:
+                watch.run(self._spec.watch_s)
+            except RequestRefused as refusal:
+                where = ["-n", namespace] if namespace else ["--all-namespaces"]
+                command = self._api.kubectl("auth", "can-i", "watch", "pods", *where)
+                watch.broken = f"{refusal}. Ask for the right to list and watch pods. Confirm: {command}"
+            else:
+                break
+        if watch.broken:
+            self._unread("watch", f"pods were not watched to the end: {watch.broken}", gap=True)
+        self._out.captured_at += timedelta(seconds=int(time.monotonic() - began))
+
     def _list_everything(self) -> bool:
         """False when the server stopped answering."""
         for index, resource in enumerate(RESOURCES):
             try:
                 self._list_widest(resource)
             except SourceError as error:
-                if not self._listed:
+                if not (self._listed or self._spec.watch_s):
                     raise
                 # Each further attempt would wait out the same timeout.
                 for skipped in RESOURCES[index:]:

@@ -14,7 +14,7 @@ from trueup.collectors.prometheus.lags import read_lags
 from trueup.collectors.prometheus.lookups import Lookups
 from trueup.collectors.prometheus.measurements import read_measurements
 from trueup.collectors.prometheus.metrics import read_metrics
-from trueup.collectors.prometheus.pod_starts import read_pod_starts
+from trueup.collectors.prometheus.pod_starts import read_application_starts, read_pod_starts
 from trueup.collectors.prometheus.recording import Replay
 from trueup.collectors.prometheus.rules import loaded_rules
 from trueup.collectors.prometheus.targets import read_targets
@@ -90,6 +90,7 @@ def read_server(
     read_measurements(api, window, measurements, out)
     read_error_series(api, window, error_queries, out)
     out.extend(read_lags(api, window, names.value))
+    read_application_starts(api, window, set(names.value), out)
     # Last, so that it spends only what the rest has left of the budget.
     if starts := read_pod_starts(api, window, set(names.value), history.oldest_sample_at, out):
         out.summary += f", {starts:,} container starts"

@@ -12,8 +12,9 @@ from trueup.collectors.prometheus.batches import Result, ask_in_batches
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.window import Window
 from trueup.collectors.runtime.harvest import Harvest
-from trueup.tables.boots import PodStart
+from trueup.tables.boots import ApplicationStart, PodStart
 from trueup.tables.sources import Coverage, Unread
+from trueup.wording import some_of
 
 SLICE = timedelta(days=3)
 SLICES = 15
@@ -33,6 +34,15 @@ _REVISION = re.compile(r"(.+)-([bcdf-hj-np-tv-xz0-9]{5,10})")
 _EARLIEST = datetime(2014, 1, 1, tzinfo=UTC).timestamp()
 # Without `honor_labels`, the exporter's own pod takes these labels and the real ones get a prefix.
 _CLASHING = ("namespace", "pod", "container", "node")
+_CLUSTER_LABELS = (
+    "cluster",
+    "cluster_id",
+    "cluster_name",
+    "k8s_cluster",
+    "k8s_cluster_name",
+    "kubernetes_cluster",
+)
+_SPRING_STARTED = "application_started_time_seconds"
 
 
 def _over(pick: str, selector: str, *labels: str) -> str:
@@ -42,7 +52,9 @@ def _over(pick: str, selector: str, *labels: str) -> str:
 
 _QUERIES = {
     "pod": _over(
-        "max", "kube_pod_info", "uid", "namespace", "pod", "node", "created_by_kind", "created_by_name"
+        "max",
+        "kube_pod_info",
+        *("uid", "namespace", "pod", "node", "created_by_kind", "created_by_name", *_CLUSTER_LABELS),
     ),
     "created": _over("min", "kube_pod_created", "uid"),
     "scheduled": _over("min", "kube_pod_status_scheduled_time", "uid"),
@@ -53,12 +65,12 @@ _QUERIES = {
     "restarts": _over("max", "kube_pod_container_status_restarts_total", "uid", "container") + ">0",
     "sidecar": _over("max", 'kube_pod_init_container_info{restart_policy="Always"}', "uid", "container"),
     "init restarts": _over("max", "kube_pod_init_container_status_restarts_total", "uid", "container") + ">0",
-    "node": _over("min", "kube_node_created", "node"),
+    "node": _over("min", "kube_node_created", "node", *_CLUSTER_LABELS),
     # A Deployment's ReplicaSets are many, and their names already say whose they are.
     "owner": _over(
         "max",
         'kube_replicaset_owner{owner_kind!="Deployment"}',
-        *("namespace", "replicaset", "owner_kind", "owner_name"),
+        *("namespace", "replicaset", "owner_kind", "owner_name", *_CLUSTER_LABELS),
     ),
 }
 _OLDER_PODS_AND_JOBS = (
@@ -97,8 +109,30 @@ def read_pod_starts(
             starts.setdefault((start.pod_uid, start.container), start)
     else:
         out.add(Coverage(env=window.env, kind="pod starts", items=len(starts)))
+    if len(clusters := sorted({start.cluster or "none" for start in starts.values()})) > 1:
+        reason = (
+            f"the server holds several clusters ({some_of(clusters)}), so only one whose pods were also "
+            "collected counts. Name this one with --prometheus-scope."
+        )
+        out.add(Unread(env=window.env, path="past boots of other clusters", reason=reason))
     out.extend(starts.values())
     return len(starts)
+
+
+def read_application_starts(api: Api, window: Window, names: set[str], out: Harvest) -> None:
+    """The least of all series with one pod's name, which is a lower bound whichever cluster they are from."""
+    if _SPRING_STARTED not in names:
+        return
+    try:
+        answer = api.instant(_over("min", _SPRING_STARTED, "namespace", "pod", "container"), window.end)
+    except Unanswered as error:
+        out.add(Unread(env=window.env, path=_SPRING_STARTED, reason=str(error)))
+        return
+    for series in answer.value:
+        namespace, pod, container = (_label(series, name) for name in ("namespace", "pod", "container"))
+        if namespace and pod and 0 < series.value < SLICE.total_seconds():
+            place = {"env": window.env, "namespace": namespace, "pod": pod}
+            out.add(ApplicationStart(**place, container=container or None, seconds=series.value))
 
 
 class _Slice:
@@ -116,9 +150,11 @@ class _Slice:
                 raise answer.doubt
             for series in answer.value:
                 self._series[part, _label(series, "uid")].append(series)
-        self._nodes = {_label(node, "node"): self._time(node) for node in self._series["node", ""]}
+        self._nodes = {
+            (_cluster(one), _label(one, "node")): self._time(one) for one in self._series["node", ""]
+        }
         self._owners = {
-            (_label(one, "namespace"), _label(one, "replicaset")): _owner(one, "owner")
+            (_cluster(one), _label(one, "namespace"), _label(one, "replicaset")): _owner(one, "owner")
             for one in self._series["owner", ""]
         }
 
@@ -130,7 +166,7 @@ class _Slice:
         # Before it is scheduled, a pod has a series with no node.
         info = max(self._series["pod", uid], key=lambda series: _label(series, "node"))
         namespace, pod, node = (_label(info, name) for name in ("namespace", "pod", "node"))
-        owners, template_hash = self._owner_chain(namespace, _owner(info, "created_by"))
+        owners, template_hash = self._owner_chain(info)
         workload = workload_of(pod, owners)
         started, images, restarts, sidecars, init_restarts = (
             {_label(series, "container"): series for series in self._series[part, uid]}
@@ -151,6 +187,7 @@ class _Slice:
             image = images.get(container)
             yield PodStart(
                 env=self._env,
+                cluster=_cluster(info),
                 namespace=namespace,
                 workload_kind=workload.kind,
                 workload=workload.name,
@@ -162,20 +199,21 @@ class _Slice:
                 image=(_label(image, "image_spec") or _label(image, "image") or None) if image else None,
                 restarts=int(min(restarts[container].value, 2**31)) if container in restarts else 0,
                 node=node or None,
-                node_created_at=self._nodes.get(node),
+                node_created_at=self._nodes.get((_cluster(info), node)),
                 created_at=created_at,
                 scheduled_at=scheduled_at,
                 started_at=self._time(started.get(container)),
                 ready_at=ready_at,
             )
 
-    def _owner_chain(self, namespace: str, owner: Owner | None) -> tuple[list[Owner], str | None]:
-        if owner is None:
+    def _owner_chain(self, info: Series) -> tuple[list[Owner], str | None]:
+        if (owner := _owner(info, "created_by")) is None:
             return [], None
         named = _REVISION.fullmatch(owner.name)
         if owner.kind != "ReplicaSet":
             return [owner], None
-        above = self._owners.get((namespace, owner.name), Owner("Deployment", named[1]) if named else None)
+        key = (_cluster(info), _label(info, "namespace"), owner.name)
+        above = self._owners.get(key, Owner("Deployment", named[1]) if named else None)
         return ([owner, above], named[2] if named else None) if above else ([owner], None)
 
     def _time(self, series: Series | None) -> datetime | None:
@@ -186,6 +224,12 @@ class _Slice:
 
 def _label(series: Series, name: str) -> str:
     return series.labels.get(f"exported_{name}") or series.labels.get(name, "")
+
+
+def _cluster(series: Series) -> str | None:
+    return (
+        ",".join(f"{name}={series.labels[name]}" for name in _CLUSTER_LABELS if name in series.labels) or None
+    )
 
 
 def _owner(series: Series, prefix: str) -> Owner | None:

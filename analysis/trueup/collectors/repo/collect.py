@@ -18,6 +18,7 @@ from trueup.collectors.repo.helm.roots import helm_roots
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.mentions import find_mentions
 from trueup.collectors.repo.readers import READERS
+from trueup.collectors.repo.recent_commits import recent_commits
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Root
 from trueup.collectors.repo.runbooks.documents import read_documents
@@ -65,6 +66,7 @@ def collect_repo(spec: RepoSpec, out: Harvest) -> None:
         out.extend(find_statements(checkout, documents, spec))
         out.extend(find_code_owners(spec.folder, spec.name))
         out.extend(find_redrive_policies(checkout, layout, spec.name))
+        out.extend(recent_commits(spec.folder, spec.name))
         out.progress("dating constants")
         out.extend(constants.result())
 

@@ -26,6 +26,8 @@ FORKS = sys.platform == "linux"
 # `-I` keeps the scanned folder, which is often the current one, off the import path.
 _FRESH = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as w; w.serve(int(sys.argv[1]))"
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# In the child: set by Ctrl-C, for a collector that can end early and keep what it has.
+INTERRUPTED = threading.Event()
 _GRACE_S = 10
 _LONGEST_ALARM_S = 10**8
 
@@ -108,7 +110,7 @@ def serve(descriptor: int) -> None:
     """The child: answer calls until it is killed, or its parent has gone."""
     for number in _STOPS:
         # The parent decides. Not `SIG_IGN`, which the programs that we start would inherit.
-        signal.signal(number, lambda *_: None)
+        signal.signal(number, lambda *_: INTERRUPTED.set())
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, (*_STOPS, signal.SIGALRM))
     pipe, sending = Connection(descriptor), threading.Lock()

@@ -27,7 +27,7 @@ def margins_of(config: Config) -> statistics.Margins:
 def boot_batches(db: Database) -> Iterator[BatchedBoot]:
     usable = db.rows(
         """
-        SELECT env, subject, pod, started_at, seconds, bound, image, template_hash,
+        SELECT env, subject, pod, started_at, seconds, bound, at_least_s, ready_s, image, template_hash,
             scheduling_s, pull_and_init_s, coalesce(node_age_s < $fresh_s, false) AS cold
         FROM usable_boots
         WHERE started_at IS NOT NULL AND seconds IS NOT NULL
@@ -70,18 +70,19 @@ def boot_summaries(db: Database) -> Iterator[BootSummary]:
         WITH seen AS (
             SELECT env, subject_of(namespace, workload_kind, workload, container) AS subject,
                 namespace, workload_kind, workload, container,
-                list({reason: excluded, seconds: seconds, started_at: started_at})
+                list({reason: excluded, seconds: seconds, at_least_s: at_least_s, started_at: started_at})
                     FILTER (excluded IS NOT NULL) AS left_out
             FROM boots
             GROUP BY ALL
         ),
         last_boots AS (
-            SELECT env, subject, count(*) FILTER (bound = 'at_most') AS at_most, bool_or(cold) AS cold
+            SELECT env, subject, count(*) FILTER (bound = 'at_most') AS at_most, bool_or(cold) AS cold,
+                max(at_least_s) AS at_least_s, max(ready_s) AS ready_s
             FROM boot_batches
             WHERE in_last_regime
             GROUP BY ALL
         )
-        SELECT seen.*, r AS regime, earlier.median_s AS earlier_median_s, at_most, cold,
+        SELECT seen.*, r AS regime, earlier.median_s AS earlier_median_s, at_most, cold, at_least_s, ready_s,
             b.initial_delay_s, b.period_s, f.floor_s
         FROM seen
         LEFT JOIN last_boots USING (env, subject)
@@ -108,9 +109,12 @@ def _size(summary: BootSummary, row: Record, margins: statistics.Margins) -> Non
     summary.cold_start_seen = row["cold"]
     summary.percentile = floor(100 * statistics.bounded_quantile(summary.batches) + 1e-9)
     summary.margin = margins.margin(summary.batches)
-    summary.needed_s = needed_s = max(
-        margins.needed_s(last["slowest_s"], summary.batches), ceil(row["floor_s"] or 0)
-    )
+    summary.at_least_s, summary.slowest_ready_s = row["at_least_s"], row["ready_s"]
+    needed_s = max(margins.needed_s(last["slowest_s"], summary.batches), ceil(row["floor_s"] or 0))
+    summary.warm_s = needed_s
+    if row["floor_s"] is None:
+        needed_s = margins.cold_s(last["slowest_s"], last["median_s"], summary.batches)
+    summary.needed_s = needed_s
     if row["period_s"]:
         delay_s = row["initial_delay_s"] if row["initial_delay_s"] < needed_s else 0
         summary.recommended_delay_s = delay_s
@@ -128,4 +132,7 @@ def _count_exclusions(summary: BootSummary, starts: list[Record]) -> None:
     summary.excluded = len(starts)
     summary.exclusions = ", ".join(f"{reason}: {count}" for reason, count in counts) or None
     summary.killed_s, summary.starting_s = longest(Exclusion.KILLED), longest(Exclusion.STARTING)
+    summary.suspected_kills = sum(s["reason"] == Exclusion.MAYBE_KILLED for s in starts)
+    floors = [summary.at_least_s, *(s["at_least_s"] for s in starts if s["reason"] != Exclusion.KILLED)]
+    summary.at_least_s = max(filter(None, floors), default=None)
     summary.kill_blocks_reduction = (summary.killed_s or 0) > (summary.slowest_s or 0)

@@ -7,16 +7,32 @@ from typing import NamedTuple
 
 from trueup.measures.environments.names import usual_spelling
 from trueup.measures.registry import derives
-from trueup.measures.startup.readings import ProbedContainer, Timing, exclude_outliers, read_boots
+from trueup.measures.startup.readings import exclude_outliers, read_starts
+from trueup.measures.startup.sightings import ProbedContainer, Sighting, Timing
 from trueup.store.database import Database, Record
-from trueup.tables.boots import Exclusion, PastBoot
+from trueup.tables.boots import Boot, Exclusion, PastBoot
 from trueup.tables.pods import Pod, PodContainer
 from trueup.tables.workloads import ProbeType
 
 _WORKLOAD = "env, namespace, workload_kind, workload"
 _TIMING = "container, type, initial_delay_s, period_s, timeout_s, failure_threshold"
 _STARTS = """
-    FROM history.pod_starts
+    WITH clusters AS (
+        -- In a shared store, only the cluster whose pods were also seen through its API is this one.
+        SELECT s.env, s.source, s.snapshot, cluster, count(p.pod_uid) > 0 AS confirmed
+        FROM history.pod_starts AS s
+        LEFT JOIN (SELECT DISTINCT pod_uid, env AS seen_in FROM history.pods) AS p
+            ON p.pod_uid = s.pod_uid AND p.seen_in = s.env
+        GROUP BY ALL
+    ),
+    own AS (
+        FROM clusters
+        QUALIFY count(*) OVER (PARTITION BY source, snapshot) = 1
+            OR bool_or(confirmed) OVER (PARTITION BY source, cluster)
+    )
+    FROM history.pod_starts AS s
+    SEMI JOIN own ON (own.source, own.snapshot) = (s.source, s.snapshot)
+        AND own.cluster IS NOT DISTINCT FROM s.cluster
     -- The first collection that saw a pod ready: later ones may have lost its first scrapes.
     QUALIFY rank() OVER (
         PARTITION BY env, pod_uid
@@ -90,15 +106,14 @@ def _boots(starts: list[Record], env: str, probes: Probes | None) -> Iterator[Pa
         containers_ready_changed_at=ready_at,
         ready_changed_at=None,
     )
+    # These may not be the probes that it ran with, so its survival bounds nothing.
     containers = [
-        ProbedContainer(_status(pod, start), (probes or {}).get(start["container"], {}), grace_s=0)
+        ProbedContainer(_status(pod, start), (probes or {}).get(start["container"], {}), 0, probed_late=True)
         for start in starts
     ]
     sidecars = {start["container"] for start in starts if start["role"] == "sidecar"}
-    for boot in read_boots(
-        pod, containers, kill_events={}, node_created_at=first["node_created_at"], now=ready_at
-    ):
-        if boot.container in sidecars:
+    for boot in read_starts(Sighting(pod, containers, ready_at), first["node_created_at"]):
+        if not isinstance(boot, Boot) or boot.container in sidecars:
             continue
         if probes is None and boot.excluded == Exclusion.NO_PROBE:
             boot.excluded = Exclusion.UNKNOWN_PROBES

@@ -1,19 +1,25 @@
-"""Read boot times from a pod's status. docs/startup.md gives the method and its limits."""
+"""Read each boot as an interval. docs/startup.md gives the method and its limits."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from statistics import median_low
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from trueup.tables.boots import Boot, Bound, Exclusion
-from trueup.tables.pods import Pod, PodContainer
-from trueup.tables.workloads import ProbeType
+from trueup.measures.startup.attempts import STATUS_LAG_S, Attempts
+from trueup.measures.startup.exits import last_exit
+from trueup.measures.startup.sightings import (
+    SLACK_S,
+    ProbedContainer,
+    Sighting,
+    attempt_s,
+    earliest_kill_s,
+    elapsed,
+    latest_kill_s,
+)
+from trueup.tables.boots import Boot, Bound, ContainerExit, EndedBy, Exclusion
+from trueup.tables.pods import PodContainer
 
-SIGNAL_EXIT_CODES = (137, 143)
-# Times are cut to whole seconds, and the kubelet reports a moment after it acts.
-SLACK_S = 2
 # Readiness may come well after the killing probe has passed, so a flap must be far beyond the budget.
 FLAP_BUDGETS = 2
 FLAP_AFTER_DELAY_S = 600
@@ -23,68 +29,21 @@ OUTLIER_EXCESS_S = 300
 OUTLIER_MIN_PODS = 3
 
 
-class Timing(Protocol):
-    @property
-    def initial_delay_s(self) -> int: ...
-    @property
-    def period_s(self) -> int: ...
-    @property
-    def timeout_s(self) -> int: ...
-    @property
-    def failure_threshold(self) -> int: ...
-
-
-@dataclass(slots=True)
-class ProbedContainer:
-    status: PodContainer
-    probes: Mapping[ProbeType, Timing]
-    # Between the decision to kill it and SIGKILL.
-    grace_s: int
-
-    @property
-    def gates(self) -> list[Timing]:
-        """The probes that readiness waits for."""
-        return [probe for kind, probe in self.probes.items() if kind != "liveness"]
-
-    @property
-    def killing_type(self) -> ProbeType:
-        return "startup" if "startup" in self.probes else "liveness"
-
-    @property
-    def holds_back_the_rest(self) -> bool:
-        """The kubelet starts nothing after a native sidecar until its startup probe has passed."""
-        return self.status.role == "sidecar" and "startup" in self.probes
-
-
-class BootReading(NamedTuple):
+class _Reading(NamedTuple):
     excluded: Exclusion | None
     seconds: float | None = None
     bound: Bound | None = None
     completed: bool = False
+    at_least_s: float | None = None
+    ready_s: float | None = None
+    ended_by: EndedBy | None = None
 
 
-def earliest_kill_s(probe: Timing) -> int:
-    return probe.initial_delay_s + (probe.failure_threshold - 1) * probe.period_s
+def read_starts(seen: Sighting, node_created_at: datetime | None) -> Iterator[Boot | ContainerExit]:
+    """Each container's present run and last exit, and the start that this exit cut short."""
+    pod = seen.pod
 
-
-def latest_kill_s(probe: Timing) -> int:
-    return probe.initial_delay_s + probe.failure_threshold * max(probe.period_s, probe.timeout_s)
-
-
-def read_boots(
-    pod: Pod,
-    containers: list[ProbedContainer],
-    *,
-    kill_events: Mapping[tuple[str | None, str | None], datetime],
-    node_created_at: datetime | None,
-    now: datetime,
-) -> Iterator[Boot]:
-    """A boot for each container that keeps running, and one more for an earlier run that its probe killed.
-
-    `containers` are in start order. `kill_events` gives the latest `Killing` event by container and probe.
-    """
-
-    def boot(status: PodContainer, started_at: datetime | None, reading: BootReading) -> Boot:
+    def boot(status: PodContainer, started_at: datetime | None, reading: _Reading) -> Boot:
         return Boot(
             env=pod.env,
             namespace=pod.namespace,
@@ -94,26 +53,24 @@ def read_boots(
             pod_uid=pod.pod_uid,
             container=status.container,
             started_at=started_at,
-            seconds=reading.seconds,
-            bound=reading.bound,
-            excluded=reading.excluded,
-            completed=reading.completed,
             image=status.image,
             template_hash=pod.template_hash,
             node=pod.node,
-            node_age_s=_elapsed(node_created_at, started_at),
-            scheduling_s=_elapsed(pod.created_at, pod.scheduled_at),
-            pull_and_init_s=None if status.restarts else _elapsed(pod.scheduled_at, started_at),
+            node_age_s=elapsed(node_created_at, started_at),
+            scheduling_s=elapsed(pod.created_at, pod.scheduled_at),
+            pull_and_init_s=None if status.restarts else elapsed(pod.scheduled_at, started_at),
+            **reading._asdict(),
         )
 
-    for container in containers:
-        status = container.status
-        if status.role == "init":
-            continue
-        if killed := _killed(container, kill_events.get((status.container, container.killing_type))):
+    for container in seen.containers:
+        status, killed = container.status, None
+        if ending := last_exit(seen, container):
+            yield ending
+            killed = _cut_short(container, ending)
+        if killed:
             yield boot(status, status.last_started_at, killed)
-        if not (killed and status.state == "terminated"):
-            yield boot(status, status.started_at, _current_run(pod, container, containers, now))
+        if status.role != "init" and not (killed and status.state == "terminated"):
+            yield boot(status, status.started_at, _present_run(seen, container))
 
 
 def exclude_outliers(boots: Iterable[Boot]) -> None:
@@ -123,104 +80,106 @@ def exclude_outliers(boots: Iterable[Boot]) -> None:
         if boot.excluded is None and boot.seconds is not None:
             revisions[boot.container, boot.template_hash, boot.image].append((boot.seconds, boot))
     for readings in revisions.values():
-        if len(readings) < OUTLIER_MIN_PODS:
+        if len({boot.pod for _, boot in readings}) < OUTLIER_MIN_PODS:
             continue
         typical = median_low(seconds for seconds, _ in readings)
+        limit = max(OUTLIER_RATIO * typical, typical + OUTLIER_EXCESS_S)
         for seconds, boot in readings:
-            if seconds > max(OUTLIER_RATIO * typical, typical + OUTLIER_EXCESS_S):
+            if seconds > limit and (boot.at_least_s or 0) <= typical:
                 boot.excluded, boot.bound = Exclusion.OUTLIER, None
 
 
-def _killed(container: ProbedContainer, event_at: datetime | None) -> BootReading | None:
-    status, probe = container.status, container.probes.get(container.killing_type)
-    ran_s = _elapsed(status.last_started_at, status.last_finished_at)
-    if probe is None or ran_s is None or status.last_reason == "OOMKilled":
+def _cut_short(container: ProbedContainer, ending: ContainerExit) -> _Reading | None:
+    probe = container.probes.get(container.killing_type)
+    if probe is None or not ending.while_starting:
         return None
-    if ran_s > latest_kill_s(probe) + probe.timeout_s + container.grace_s + SLACK_S:
-        return None
-    announced = _elapsed(status.last_started_at, event_at) is not None
-    signalled = status.last_exit_code in SIGNAL_EXIT_CODES and ran_s >= earliest_kill_s(probe) - SLACK_S
-    if not (announced or signalled):
-        return None
+    if ending.suspect:
+        return _Reading(Exclusion.MAYBE_KILLED, completed=True)
     # The rest of the run may be the grace period, in which nothing was probed.
-    return BootReading(Exclusion.KILLED, min(ran_s, earliest_kill_s(probe)), "at_least", completed=True)
+    seconds = min(elapsed(ending.started_at, ending.ended_at) or 0, earliest_kill_s(probe))
+    return _Reading(Exclusion.KILLED, seconds, "at_least", True, at_least_s=seconds, ended_by="kill")
 
 
-def _current_run(
-    pod: Pod, container: ProbedContainer, containers: list[ProbedContainer], now: datetime
-) -> BootReading:
-    status = container.status
-    siblings = [other for other in containers if other is not container and other.status.role != "init"]
-    if container.gates and _is_starting(pod, container):
-        waited_s = _elapsed(status.started_at, now)
-        return BootReading(Exclusion.STARTING, waited_s, None if waited_s is None else "at_least")
+def _present_run(seen: Sighting, container: ProbedContainer) -> _Reading:
+    """The tightest of the upper bounds, with the lower bound where the two agree."""
+    status, probe = container.status, container.probes.get(container.killing_type)
+    reading = _by_readiness(seen, container)
+    ceilings: list[tuple[float, EndedBy]] = []
+    if reading.excluded is None and reading.seconds is not None and reading.ended_by:
+        ceilings.append((reading.seconds, reading.ended_by))
+    at_least_s = None
+    if status.state == "running" and status.started_at:
+        others: list[tuple[float, EndedBy]] = []
+        if container.gates and status.ready and (ready_s := elapsed(status.started_at, seen.written_at)):
+            others.append((ready_s, "readiness"))
+        if probe:
+            attempts = Attempts(seen, container, probe, status.started_at)
+            at_least_s = attempts.failing_for_s()
+            others += [(seconds, "probe") for seconds in attempts.passed_by_s()]
+        ceilings += [one for one in others if one[0] <= _longest_credible_s(container)]
+    if not ceilings:
+        return reading._replace(at_least_s=at_least_s)
+    if probe and not container.probed_late:
+        # Had the probe not passed by then, it would have killed this run.
+        ceilings.append((latest_kill_s(probe), "survival"))
+    seconds, ended_by = min(ceilings, key=lambda ceiling: (ceiling[0], ceiling[1] != "probe"))
+    if at_least_s is not None and at_least_s > seconds:
+        at_least_s = None
+    exact = probe and at_least_s and seconds - at_least_s <= attempt_s(probe) + STATUS_LAG_S
+    return _Reading(
+        None, seconds, "tick" if exact else "at_most", True, at_least_s, reading.ready_s, ended_by
+    )
+
+
+def _by_readiness(seen: Sighting, container: ProbedContainer) -> _Reading:
+    pod, status, siblings = seen.pod, container.status, seen.siblings(container)
+    if container.gates and _is_starting(seen, container):
+        waited_s = elapsed(status.started_at, seen.now)
+        return _Reading(Exclusion.STARTING, waited_s, None if waited_s is None else "at_least")
     if status.restarts:
         # Also while it waits in a crash loop: "not running" would hide that its starts are failing.
-        return BootReading(Exclusion.RESTARTED)
+        return _Reading(Exclusion.RESTARTED)
     if any(other.status.restarts for other in siblings):
-        return BootReading(Exclusion.SIBLING_RESTARTED)
+        return _Reading(Exclusion.SIBLING_RESTARTED)
     if status.state != "running":
-        return BootReading(Exclusion.NOT_RUNNING)
+        return _Reading(Exclusion.NOT_RUNNING)
     if not container.gates:
-        return BootReading(Exclusion.NO_PROBE)
+        return _Reading(Exclusion.NO_PROBE)
     if not pod.containers_ready:
         if status.ready and not all(other.status.ready for other in siblings):
-            return BootReading(Exclusion.SIBLING_UNREADY)
-        return BootReading(Exclusion.FLAP if pod.containers_ready_changed_at else Exclusion.BAD_TIMES)
+            return _Reading(Exclusion.SIBLING_UNREADY)
+        return _Reading(Exclusion.FLAP if pod.containers_ready_changed_at else Exclusion.BAD_TIMES)
 
-    seconds = _elapsed(status.started_at, _ready_by(pod, container, containers))
+    ended_at, ended_by = _ready_by(seen, container)
+    seconds = elapsed(status.started_at, ended_at)
     if seconds is None:
-        return BootReading(Exclusion.BAD_TIMES)
+        return _Reading(Exclusion.BAD_TIMES)
     if seconds > max(_longest_credible_s(each) for each in (container, *siblings)):
-        return BootReading(Exclusion.FLAP, seconds, completed=True)
-    hidden = (
-        status.role == "sidecar"
-        or seconds <= _first_attempt_by_s(container)
-        or any(_may_have_been_last(pod, other) for other in siblings)
-    )
-    return BootReading(None, seconds, "at_most" if hidden else "tick", completed=True)
+        return _Reading(Exclusion.FLAP, seconds, completed=True)
+    return _Reading(None, seconds, ready_s=seconds, ended_by=ended_by)
 
 
-def _is_starting(pod: Pod, container: ProbedContainer) -> bool:
-    status = container.status
+def _is_starting(seen: Sighting, container: ProbedContainer) -> bool:
+    pod, status = seen.pod, container.status
     if status.state != "running" or status.ready or pod.terminating or pod.containers_ready:
         return False
-    if "startup" in container.probes and status.started is False:
-        return True
-    # A pod that has been unready since before this run began has not seen it ready.
     unready_since = pod.containers_ready_changed_at
     if not (unready_since and status.started_at):
-        return False
+        return "startup" in container.probes and status.started is False
+    # A kubelet that restarts also says `started: false`, of a run that had been ready.
     return (unready_since - status.started_at).total_seconds() <= SLACK_S
 
 
-def _ready_by(pod: Pod, container: ProbedContainer, containers: list[ProbedContainer]) -> datetime | None:
+def _ready_by(seen: Sighting, container: ProbedContainer) -> tuple[datetime | None, EndedBy]:
     if container.holds_back_the_rest:
-        later = containers[containers.index(container) + 1 :]
+        later = seen.containers[seen.containers.index(container) + 1 :]
         if starts := [other.status.started_at for other in later if other.status.started_at]:
-            return min(starts)
-    return pod.containers_ready_changed_at
+            return min(starts), "next container"
+    shared = any(other.gates and not other.holds_back_the_rest for other in seen.siblings(container))
+    return seen.pod.containers_ready_changed_at, "pod readiness" if shared else "readiness"
 
 
 def _longest_credible_s(container: ProbedContainer) -> int:
     killing = container.probes.get(container.killing_type)
     delay_s = max((gate.initial_delay_s for gate in container.gates), default=0)
     return max(FLAP_BUDGETS * latest_kill_s(killing) if killing else 0, delay_s + FLAP_AFTER_DELAY_S)
-
-
-def _first_attempt_by_s(container: ProbedContainer) -> int:
-    # On a tie the startup probe counts, since its success triggers the readiness probe at once.
-    gate = max(container.gates, key=lambda probe: probe.initial_delay_s)
-    return gate.initial_delay_s + gate.period_s
-
-
-def _may_have_been_last(pod: Pod, sibling: ProbedContainer) -> bool:
-    """Whether the shared condition may have waited for this sibling."""
-    if sibling.gates:
-        return not sibling.holds_back_the_rest
-    ran_s = _elapsed(sibling.status.started_at, pod.containers_ready_changed_at)
-    return ran_s is None or ran_s <= SLACK_S
-
-
-def _elapsed(start: datetime | None, end: datetime | None) -> float | None:
-    return (end - start).total_seconds() if start and end and end >= start else None

@@ -24,6 +24,7 @@ class Margins:
     margin_many: float
     some_batches: float
     many_batches: float
+    cold_factor: float
 
     def margin(self, batches: int) -> float:
         if batches >= self.many_batches:
@@ -32,6 +33,11 @@ class Margins:
 
     def needed_s(self, slowest_s: float, batches: int) -> int:
         return ceil(max(self.floor_s, self.margin(batches) * slowest_s))
+
+    def cold_s(self, slowest_s: float, median_s: float, batches: int) -> int:
+        """With room for a cold start. A boot far above the median was probably one, and is not multiplied."""
+        cold_s = self.cold_factor * min(slowest_s, 2 * median_s)
+        return self.needed_s(max(slowest_s, cold_s), batches)
 
 
 def threshold_for(needed_s: float, delay_s: int, period_s: int) -> int:

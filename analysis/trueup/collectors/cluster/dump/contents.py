@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import Any
 
 from trueup.collectors.cluster.dump.files import DAMAGE, BrokenDump, DumpFile, cut_short, damaged, text_of
+from trueup.collectors.cluster.dump.shapes import kind_by_shape
 from trueup.collectors.cluster.dump.syntax import json_values, yaml_values
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, unwrap_lists
 from trueup.collectors.cluster.rows.reader import KINDS
@@ -28,6 +29,8 @@ _KIND = re.compile(r"""(?:^|[\s{,])["']?kind["']?\s*:\s*["']?([A-Za-z]+)""")
 _DATA_START = re.compile(
     r"""(?:\s|#.*\n|---|- )*+(?:[\[{]|["']?(?:apiVersion|kind|items|metadata)["']?\s*:)"""
 )
+# How client-go writes a typed object, which has no kind.
+_METADATA = re.compile(r'(?:---\s*)?[\s{]*"?metadata"?\s*:')
 _DESCRIBE = re.compile(r"Name: +\S+\r?\n(?:.*\n){0,8}?(?:Namespace|Labels|Roles): ")
 _NOT_DATA = {
     "is `kubectl describe` text, which leaves out the timestamps and values that trueup needs": _DESCRIBE,
@@ -51,6 +54,8 @@ class Held:
     version: int
     # The kind and name of the workload that controls it.
     owner: tuple[str, str] | None
+    # The kind that its fields show, where it names none.
+    shape: str | None
     has_ready_pods: bool
     packed: bytes
 
@@ -89,7 +94,7 @@ def read_file(file: DumpFile, counted: Callable[[], None]) -> Contents | None:
         first = _first_text(pieces)
         head = first.lstrip()[:_HEAD]
         expected = expected or _names_a_read_kind(head)
-        if not expected and not (_DATA_START.match(head) and _KIND.search(head)):
+        if not expected and not (_DATA_START.match(head) and (_KIND.search(head) or _METADATA.match(head))):
             return None
         _refuse_other_text(head)
         values = json_values if head[0] in "[{" else yaml_values
@@ -192,8 +197,13 @@ def _hold(value: Any, contents: Contents, counted: Callable[[], None]) -> list[H
             metadata.get("uid") or metadata.get("resourceVersion") or metadata.get("creationTimestamp")
         ) or _has_status(obj)
         if dig(obj, "spec", "containers"):
-            # Often half of a pod's size, and never read.
-            metadata.pop("managedFields", None)
+            # Often half of a pod's size, and only the time of its status is read.
+            entries = mappings(metadata.get("managedFields"))
+            metadata["managedFields"] = [
+                {"time": entry.get("time"), "fieldsV1": {"f:status": {"f:containerStatuses": {}}}}
+                for entry in entries
+                if dig(entry, "fieldsV1", "f:status", "f:containerStatuses") is not None
+            ]
         version = str(metadata.get("resourceVersion"))
         held.append(
             Held(
@@ -203,6 +213,7 @@ def _hold(value: Any, contents: Contents, counted: Callable[[], None]) -> list[H
                 name=_text(metadata.get("name")),
                 version=int(version) if re.fullmatch("[0-9]{1,20}", version) else 0,
                 owner=_owner(metadata),
+                shape=None if kind else kind_by_shape(obj),
                 has_ready_pods=bool(dig(obj, "status", "readyReplicas") or dig(obj, "status", "numberReady")),
                 packed=zlib.compress(marshal.dumps(obj), 1),
             )
@@ -216,6 +227,8 @@ def _keep(items: list[Held], kind: str | None, api_version: Any, contents: Conte
     for item in items:
         if item.kind:
             kept.append(item)
+        elif not kind and item.shape:
+            kept.append(replace(item, kind=item.shape))
         elif not kind:
             contents.without_kind += 1
         elif _is_read(kind, item.api_version or api_version):

@@ -6,7 +6,7 @@ from typing import Any
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, timestamp
 from trueup.collectors.cluster.rows.origin import Origin
 from trueup.redact import redacted
-from trueup.tables.argo import ArgoApp, ArgoResource
+from trueup.tables.argo import ArgoApp, ArgoResource, ArgoSync
 from trueup.tables.schema import Row
 
 
@@ -23,12 +23,26 @@ def sources_of(app: KubeObject) -> list[KubeObject]:
 
 
 def application_rows(obj: KubeObject, origin: Origin) -> list[Row]:
-    """Return the `ArgoApp`, then a live one's resources; nothing for any other object."""
+    """Return the `ArgoApp`, then a live one's resources and syncs; nothing for any other object."""
     if not is_argo(obj) or not dig(obj, "metadata", "name"):
         return []
     app = application_row(obj, origin)
     resources = mappings(dig(obj, "status", "resources")) if origin.side == "live" else []
-    return [app, *(_resource_row(resource, obj, app) for resource in resources)]
+    history = mappings(dig(obj, "status", "history")) if origin.side == "live" else []
+    syncs = [
+        ArgoSync(
+            env=app.env or "",
+            app_namespace=app.namespace,
+            app=app.name,
+            revisions=_revisions(sync),
+            automated=dig(sync, "initiatedBy", "automated") is True if sync.get("initiatedBy") else None,
+            started_at=timestamp(sync.get("deployStartedAt")),
+            finished_at=finished_at,
+        )
+        for sync in history
+        if (finished_at := timestamp(sync.get("deployedAt")))
+    ]
+    return [app, *(_resource_row(resource, obj, app) for resource in resources), *syncs]
 
 
 def application_row(obj: KubeObject, origin: Origin) -> ArgoApp:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from math import ceil, floor
 from typing import Any
 
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings
@@ -12,6 +13,7 @@ _SIDE_PORT = re.compile(r"metric|prom|health|probe|ready|readi|live|debug|pprof|
 _SLEEP = re.compile(r"(?:(?:\S*/)?(?:ba|a|da)?sh -c )?(?:\S*/)?sleep (\d{1,6}(?:\.\d+)?)([sm]?)\s*(?:$|;|&&)")
 _AMOUNT = re.compile(r"(\d{1,9})(%?)")
 _DEFAULT_GRACE_S = 30
+_ROLLING_DEFAULTS = {"Deployment": ("25%", "25%"), "StatefulSet": ("0", "1"), "DaemonSet": ("0", "1")}
 
 
 def deploy_rows(obj: KubeObject, workload: Workload) -> Iterator[DeploySetting]:
@@ -45,6 +47,27 @@ def deploy_rows(obj: KubeObject, workload: Workload) -> Iterator[DeploySetting]:
             path=workload.path,
             line=workload.line,
         )
+
+
+def rollout_waves(obj: KubeObject) -> int | None:
+    """In how many steps a rollout replaces every pod. None where something else sets the pace."""
+    kind = obj["kind"]
+    pods = _whole(
+        dig(obj, *(("status", "desiredNumberScheduled") if kind == "DaemonSet" else ("spec", "replicas")))
+    )
+    strategy = dig(obj, "spec", "strategy" if kind == "Deployment" else "updateStrategy")
+    if not pods or kind == "Rollout" or dig(strategy, "type") == "OnDelete":
+        return None
+    if dig(strategy, "type") == "Recreate":
+        return 1
+    at_once = 0
+    for field, default in zip(("maxSurge", "maxUnavailable"), _ROLLING_DEFAULTS[kind], strict=True):
+        written = dig(strategy, "rollingUpdate", field)
+        if not (amount := _AMOUNT.fullmatch(default if written is None else str(written))):
+            return None
+        rounded = ceil if field == "maxSurge" or kind == "DaemonSet" else floor
+        at_once += rounded(pods * int(amount[1]) / 100) if amount[2] else int(amount[1])
+    return ceil(pods / max(at_once, 1))
 
 
 def _serves(container: KubeObject) -> bool:

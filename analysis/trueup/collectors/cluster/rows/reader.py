@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from trueup.collectors.cluster.rows.events import event_row
@@ -13,17 +14,17 @@ from trueup.collectors.cluster.rows.objects import KubeObject, MalformedObject, 
 from trueup.collectors.cluster.rows.origin import Origin
 from trueup.collectors.cluster.rows.owners import Owner, confirmed_owners, controller_of, workload_of
 from trueup.collectors.cluster.rows.pods import PodRecord, pod_probe_rows, read_pod
+from trueup.collectors.cluster.rows.revisions import RevisionRecord, read_revision, revision_rows
 from trueup.collectors.cluster.rows.rollouts import (
     ROLLING_KINDS,
     autoscaler_row,
     config_map_row,
-    revision_row,
     rollout_rows,
 )
+from trueup.collectors.cluster.rows.starts import StartReader
 from trueup.collectors.cluster.rows.status import text
 from trueup.collectors.cluster.rows.workloads import WORKLOAD_KINDS, is_workload, template_path, workload_rows
 from trueup.collectors.runtime.harvest import Harvest
-from trueup.measures.startup.readings import exclude_outliers, read_boots
 from trueup.tables.boots import Boot
 from trueup.tables.pods import Event
 from trueup.tables.sources import Unread
@@ -31,6 +32,7 @@ from trueup.tables.sources import Unread
 # Kind to the API groups that serve it.
 KINDS: dict[str, tuple[str, ...]] = {
     **WORKLOAD_KINDS,
+    "ControllerRevision": ("apps",),
     "Node": ("",),
     "Event": ("", "events.k8s.io"),
     "HorizontalPodAutoscaler": ("autoscaling",),
@@ -56,7 +58,11 @@ class ClusterReader:
         self._workloads: set[Key] = set()
         self._controllers: dict[Key, Owner | None] = {}
         self._pods: dict[Key, PodRecord] = {}
-        self._kill_events: dict[Key, Event] = {}
+        self._pod_events: dict[Key, Event] = {}
+        self._revisions: dict[Key, RevisionRecord] = {}
+        # What a watch saw before the listings.
+        self._sightings: dict[tuple[str | None, str, str | None], list[PodRecord]] = defaultdict(list)
+        self._earlier_events: dict[Key, Event] = {}
         self._node_births: dict[Key, datetime | None] = {}
 
     def add(self, obj: KubeObject) -> None:
@@ -79,6 +85,24 @@ class ClusterReader:
             reason = f"this {kind} cannot be read: {error}. Save it again with `kubectl get -o json`"
             self._out.add(Unread(env=self._env, path=path, reason=reason, gap=kind in WORKLOAD_KINDS))
 
+    def add_sighting(self, obj: KubeObject, *, follows: bool) -> None:
+        """Keep a status that a pod passed through. `follows` says that none since the last was missed."""
+        with suppress(MalformedObject):
+            record = read_pod(obj, self._env)
+            seen = self._sightings[record.row.namespace, record.row.pod, record.uid]
+            while seen and record.takes_back(seen[-1]):
+                seen.pop()
+                follows = False
+            if not seen or seen[-1].containers != record.containers:
+                record.watched, record.previous = True, seen[-1].containers if seen and follows else ()
+                seen.append(record)
+
+    def keep_events(self, events: Iterable[KubeObject]) -> None:
+        """They may have expired by the time of the listing."""
+        for obj in events:
+            if (event := event_row(obj, self._env)).object_kind == "Pod":
+                self._earlier_events["Event", event.namespace, str(dig(obj, "metadata", "name"))] = event
+
     @contextmanager
     def whole_listing(self, kind: str) -> Iterator[None]:
         """If the block raises, take back its rows and forget every object of `kind`."""
@@ -88,28 +112,32 @@ class ClusterReader:
         except BaseException:
             self._keys = {key for key in self._keys if key[0] != kind}
             self._workloads &= self._keys
-            held: list[dict[Any, Any]] = [self._controllers, self._pods, self._kill_events, self._node_births]
-            for records in [*held, self.seen]:
+            held: list[dict[Any, Any]] = [self._controllers, self._pods, self._pod_events, self._node_births]
+            for records in [*held, self._revisions, self.seen]:
                 for key in [key for key in records if key[0] == kind]:
                     del records[key]
             raise
 
     def finish(self) -> None:
         """Write the rows that needed other objects: pods under their workloads, and their boots."""
-        kill_events: dict[tuple[str | None, str | None], list[Event]] = defaultdict(list)
-        for event in self._kill_events.values():
-            kill_events[event.namespace, event.object_name].append(event)
+        now = self._out.captured_at
+        starts = StartReader(
+            (self._earlier_events | self._pod_events).values(),
+            {name: born for (_, _, name), born in self._node_births.items()},
+            now if now.tzinfo else now.replace(tzinfo=UTC),
+        )
         usable = 0
         for records in self._pods_by_workload():
-            boots: list[Boot] = []
-            for record in records:
-                self._out.add(record.row)
-                self._out.extend(container.status for container in record.containers)
-                boots += self._boots(record, kill_events.get((record.row.namespace, record.row.pod), []))
-            exclude_outliers(boots)
-            self._out.extend(boots)
-            self._out.extend(pod_probe_rows(records))
-            usable += sum(boot.excluded is None for boot in boots)
+            if present := [record for record in records if not record.watched]:
+                self._out.extend(record.row for record in present)
+                self._out.extend(one.status for record in present for one in record.containers)
+                self._out.extend(pod_probe_rows(present))
+            rows = starts.of_workload(records)
+            self._out.extend(rows)
+            usable += len(
+                {(b.pod, b.container, b.started_at) for b in rows if isinstance(b, Boot) and not b.excluded}
+            )
+        self._out.extend(revision_rows(self._revisions.values()))
         counts = {"workload": len(self._workloads), "pod": len(self._pods), "usable boot": usable}
         if applications := sum(key[0] == "Application" for key in self._keys):
             counts["Argo CD application"] = applications
@@ -131,13 +159,13 @@ class ClusterReader:
         elif kind == "Event":
             event = event_row(obj, self._env)
             self._note_times([event.last_at])
-            if event.reason == "Killing" and event.probe:
-                self._kill_events[key] = event
+            if event.object_kind in ("Pod", None):
+                self._pod_events[key] = event
             self._out.add(event)
-        elif kind in ("ReplicaSet", "Job"):
+        elif kind in ("ReplicaSet", "Job", "ControllerRevision"):
             self._controllers[key] = owner = controller_of(obj)
-            if owner and kind == "ReplicaSet":
-                self._out.add(revision_row(obj, owner, self._env))
+            if owner and kind != "Job":
+                self._revisions[key] = read_revision(obj, owner, self._env)
         elif kind == "HorizontalPodAutoscaler":
             self._out.add(autoscaler_row(obj, self._env))
         elif kind == "ConfigMap":
@@ -158,30 +186,20 @@ class ClusterReader:
 
     def _pods_by_workload(self) -> Iterable[list[PodRecord]]:
         groups: dict[tuple[str | None, Owner], list[PodRecord]] = defaultdict(list)
-        for record in self._pods.values():
+        uids = Counter(record.row.pod_uid for record in self._pods.values())
+        for record in chain(*self._sightings.values(), self._pods.values()):
             pod = record.row
             owners = confirmed_owners(record.owners, pod.namespace, self._controllers)
             workload = workload_of(pod.pod, owners)
+            if not record.watched and uids[pod.pod_uid] > 1:
+                # Scrubbed, to the same text in every pod.
+                pod.pod_uid = f"{pod.namespace}/{pod.pod}"
+                for container in record.containers:
+                    container.status.pod_uid = pod.pod_uid
             pod.owners = [f"{owner.kind}/{owner.name}" for owner in owners]
             pod.workload_kind, pod.workload = workload
             groups[pod.namespace, workload].append(record)
         return groups.values()
-
-    def _boots(self, record: PodRecord, events: list[Event]) -> Iterator[Boot]:
-        pod, now = record.row, self._out.captured_at
-        # A StatefulSet reuses pod names, so an event about an earlier pod is told apart by its uid.
-        kills = sorted(
-            (event.last_at, event.container or "", event.probe)
-            for event in events
-            if event.last_at and event.object_uid in (None, pod.pod_uid)
-        )
-        return read_boots(
-            pod,
-            record.containers,
-            kill_events={(container, probe): at for at, container, probe in kills},
-            node_created_at=self._node_births.get(("Node", None, pod.node or "")),
-            now=now if now.tzinfo else now.replace(tzinfo=UTC),
-        )
 
 
 def _own_times(obj: KubeObject) -> Iterator[datetime | None]:

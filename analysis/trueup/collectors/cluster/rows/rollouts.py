@@ -5,17 +5,24 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from trueup.collectors.cluster.rows.deploys import rollout_waves
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, timestamp
-from trueup.collectors.cluster.rows.owners import Owner, controller_of
-from trueup.collectors.cluster.rows.status import conditions, text, whole
+from trueup.collectors.cluster.rows.owners import controller_of
+from trueup.collectors.cluster.rows.status import conditions, holds, text, whole
 from trueup.collectors.cluster.rows.values import spelled
 from trueup.collectors.cluster.rows.workloads import containers_of, template_path
 from trueup.redact import digest
-from trueup.tables.drift import Autoscaler, ConfigMap, ConfigMapUse, Revision, RolloutState
+from trueup.tables.drift import Autoscaler, ConfigMap, ConfigMapUse, RolloutState
 
 ROLLING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
 # The controller replaces each of these with ProgressDeadlineExceeded once the deadline has passed.
 _UNDER_WAY = ("NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated")
+_REFUSERS = {
+    "quota": "a resource quota",
+    "PodSecurity": "pod security admission",
+    "webhook": "an admission webhook",
+    "serviceaccount": "a missing service account",
+}
 
 
 def autoscaler_row(obj: KubeObject, env: str) -> Autoscaler:
@@ -41,20 +48,8 @@ def config_map_row(obj: KubeObject, env: str) -> ConfigMap:
         **_scope(obj, env),
         name=str(obj["metadata"]["name"]),
         created_at=created_at,
-        written_at=created_at if obj.get("immutable") is True else _written_at(obj, "f:data"),
+        written_at=created_at if obj.get("immutable") is True else written_at(obj, "f:data"),
         digests={str(key): digest(str(key), spelled(value)) for key, value in entries},
-    )
-
-
-def revision_row(replica_set: KubeObject, owner: Owner, env: str) -> Revision:
-    labels = dig(replica_set, "metadata", "labels")
-    return Revision(
-        **_scope(replica_set, env),
-        workload_kind=owner.kind,
-        workload=owner.name,
-        revision=_revision(replica_set),
-        template_hash=text(dig(labels, "pod-template-hash") or dig(labels, "rollouts-pod-template-hash")),
-        created_at=timestamp(dig(replica_set, "metadata", "creationTimestamp")),
     )
 
 
@@ -69,16 +64,24 @@ def rollout_rows(obj: KubeObject, env: str) -> Iterator[RolloutState | ConfigMap
     # A controller leaves out a count of 0, and so does a status that was cut down by hand.
     reported = updated is not None or dig(status, "observedGeneration") is not None
     under_way = obj["kind"] == "Deployment" and dig(progress, "reason") in _UNDER_WAY
+    refusal = conditions(obj).get("ReplicaFailure")
+    refusal = refusal if holds(refusal) and dig(refusal, "reason") == "FailedCreate" else None
+    said = str(dig(refusal, "message"))
     yield RolloutState(
         **identity,
-        revision=_revision(obj),
+        revision=revision_number(obj),
         template_hash=text(dig(status, "updateRevision") or dig(status, "currentPodHash")),
         outdated=max(total - (updated or 0), 0) if total is not None and reported else None,
         held_by=_held_by(obj),
         deadline_exceeded=dig(progress, "reason") == "ProgressDeadlineExceeded",
         progressed_at=timestamp(dig(progress, "lastUpdateTime")),
-        written_at=_written_at(obj, "f:spec", "f:template"),
+        written_at=written_at(obj, "f:spec", "f:template"),
         deadline_s=(whole(dig(obj, "spec", "progressDeadlineSeconds")) or 600) if under_way else None,
+        waves=rollout_waves(obj),
+        refused_at=timestamp(dig(refusal, "lastTransitionTime")),
+        refused_for=next((w for part, w in _REFUSERS.items() if part in said), "the API server")
+        if refusal
+        else None,
     )
     for _, role, container in containers_of(dig(obj, *template_path(obj))):
         references = [dig(one, "configMapRef") for one in mappings(container.get("envFrom"))]
@@ -98,7 +101,7 @@ def _scope(obj: KubeObject, env: str) -> dict[str, Any]:
     return {"env": env, "namespace": text(dig(obj, "metadata", "namespace"))}
 
 
-def _revision(obj: KubeObject) -> int | None:
+def revision_number(obj: KubeObject) -> int | None:
     for key in ("deployment.kubernetes.io/revision", "rollout.argoproj.io/revision"):
         if re.fullmatch("[0-9]{1,10}", number := str(dig(obj, "metadata", "annotations", key))):
             return int(number)
@@ -113,7 +116,7 @@ def _held_by(obj: KubeObject) -> str | None:
     return "a pause" if dig(obj, "spec", "paused") or dig(obj, "status", "pauseConditions") else None
 
 
-def _written_at(obj: KubeObject, *field: str) -> datetime | None:
+def written_at(obj: KubeObject, *field: str) -> datetime | None:
     entries = mappings(dig(obj, "metadata", "managedFields"))
     times = (timestamp(entry.get("time")) for entry in entries if dig(entry, "fieldsV1", *field) is not None)
     return max(filter(None, times), default=None)
