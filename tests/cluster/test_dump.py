@@ -189,7 +189,7 @@ def test_one_page_of_a_listing_is_a_gap(collect):
 def test_a_support_bundle(collect):
     longhorn_node = {"apiVersion": "longhorn.io/v1", "kind": "Node", "metadata": {"name": "n", "uid": "n"}}
     files = {
-        "cluster-resources/pods/shop.json": as_json(TYPED[1]["items"]),
+        "cluster-resources/pods/shop.json": as_json([{"metadata": {"name": "a", "uid": "u"}, "spec": {}}]),
         "cluster-resources/pods/idle.json": as_json(typed("Pod", [])),
         "cluster-resources/pods/logs/shop/api.log": JSON[:200],
         "cluster-resources/pods-errors.json": b"null",
@@ -247,7 +247,7 @@ BAD = {
     "no Kubernetes objects": as_json(listed([])),
     "no workloads or pods, only Secret": as_json(listed([SECRET_OBJECT])),
     "manifests, not live objects": as_yaml(deployment("web")),
-    "objects with no `kind`": as_json(TYPED[1]["items"]),
+    "objects with no `kind`": as_json([{"metadata": {"name": "a", "uid": "u"}, "spec": {}}]),
     "aliases expand": BOMB.encode(),
     "nested too deeply": b"[" * 100_000,
     "YAML .*nest": b"a: " + b"[" * 100_000,

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import yaml
 
-from tests.lab.objects import booted_pod, deployment, probe
+from tests.lab.objects import booted_pod, deployment, failed_probes, probe
 from tests.support import git, write
 
 OVERSIZED = "probes/startup-budget-oversized"
@@ -66,7 +66,6 @@ def test_a_shared_base_is_sized_for_the_slowest_environment(trueup, scan, tmp_pa
     [
         ({"staging": [30] * 5}, "  # trueup: floor 60s", "never stand in: shop/Deployment/api/app in prod"),
         ({"prod": [30] * 4, "staging": [30] * 5}, "  # trueup: floor 60s", "lowering takes 5 batches"),
-        ({"prod": [30] * 5, "staging": [30] * 5}, "", "no floor is declared"),
     ],
 )
 def test_a_reduction_without_evidence_is_refused(trueup, scan, boots, note, reason):
@@ -76,9 +75,25 @@ def test_a_reduction_without_evidence_is_refused(trueup, scan, boots, note, reas
     assert reason in run.stderr
 
 
-def test_a_tight_budget_is_raised_without_a_floor(trueup, scan):
+def test_with_no_floor_a_lowered_budget_allows_for_a_cold_start(trueup, scan):
+    scan({"prod": [30] * 5, "staging": [30] * 5}, note="")
+    assert "failureThreshold: 37  # measured" in trueup("fix").stdout
+
+
+def test_fix_is_advised_only_where_it_has_a_patch(trueup, scan):
+    scan({"prod": [30] * 5})
+    assert "trueup fix" not in trueup.json("check").of(OVERSIZED)[0]["fix"]
+    scan({"staging": [30] * 5})
+    assert "trueup fix" in trueup.json("check").of(OVERSIZED)[0]["fix"]
+
+
+def test_a_tight_budget_is_raised(trueup, scan, tmp_path):
     scan({"prod": [85], "staging": [30]}, threshold=10, note="")
-    assert "failureThreshold: 35  # measured" in trueup("fix").stdout
+    listing = json.loads((tmp_path / "prod.json").read_text())
+    listing["items"].append(failed_probes(listing["items"][1], "Startup", 5, 75, count=8))
+    (tmp_path / "prod.json").write_text(json.dumps(listing))
+    trueup("collect", "--env", "prod", "--dump", "prod.json")
+    assert "failureThreshold: 103  # measured" in trueup("fix").stdout
 
 
 def test_a_delay_goes_and_the_budget_stays(trueup, scan):

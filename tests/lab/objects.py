@@ -1,7 +1,7 @@
 """Kubernetes objects with the status a kubelet would have written, to seed the lab or to dump."""
 
 import copy
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 
 
 def stamp(time):
@@ -86,4 +86,22 @@ def booted_pod(workload, suffix, started_at, seconds, template_hash="5d8f7c9b64"
                 for container in template["spec"]["containers"]
             ],
         },
+    }
+
+
+def failed_probes(pod, kind, first_s, last_s, *, count):
+    """The event for attempts that failed so many seconds after the start of the pod's first container."""
+    status = pod["status"]["containerStatuses"][0]
+    began = datetime.fromisoformat(status["state"]["running"]["startedAt"])
+    about = {key: pod["metadata"].get(key) for key in ("name", "namespace", "uid")}
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": f"{about['name']}.{kind}.{first_s}", "namespace": about["namespace"]},
+        "involvedObject": {"kind": "Pod", **about, "fieldPath": f"spec.containers{{{status['name']}}}"},
+        "reason": "Unhealthy",
+        "message": f"{kind} probe failed: connection refused",
+        "firstTimestamp": stamp(began + timedelta(seconds=first_s)),
+        "lastTimestamp": stamp(began + timedelta(seconds=last_s)),
+        "count": count,
     }

@@ -54,14 +54,14 @@ def test_budgets_that_are_tight_stretched_slack_or_hidden(trueup, tmp_path):
     )
     failed = {key: result["message"] for key, result in found.items() if result["verdict"] == "fail"}
     assert failed == {
-        (TIGHT, "tight"): "its startup probe killed a start that outlasted the budget of 25 to 30 s; "
+        (TIGHT, "tight"): "its startup probe killed a start that outlasted the budget of 25 to 31 s; "
         "the boots that finished are survivors, and do not show it is safe",
-        (TIGHT, "hanging"): "a boot took 24 s, and the kubelet may kill after 28 s",
-        (OVERSIZED, "slack"): "allows 2400 s to start where 60 s would do",
-        (OVERSIZED, "thin"): "allows 2400 s to start where 60 s would do (thin evidence: 1 boot in 1 batch)",
+        (OVERSIZED, "slack"): "allows 2400 s to start where 144 s would do",
+        (OVERSIZED, "thin"): "allows 2400 s to start where 180 s would do (thin evidence: 1 boot in 1 batch)",
         (DELAY, "delayed"): "boots in at most 94 s, and its delay of 90 s hides how much less; "
-        "a rollout loses up to 270 s (3 pods, one at a time)",
+        "each step of a rollout loses up to 90 s",
     }
+    assert found[TIGHT, "hanging"]["verdict"] == "unknown"
     assert found[OVERSIZED, "hanging"]["message"].startswith("allows 90 s")
     assert "bounds p86 " in found[OVERSIZED, "slack"]["observed"]
     assert "killed by its probe: 1" in trueup("evidence", "show", "boot-phases").stdout
@@ -78,10 +78,10 @@ def test_only_the_last_regime_counts_and_a_stuck_pod_is_told_from_a_booting_one(
     )
     assert found[WEDGED, "stuck"]["message"].endswith("for 1200 s; the kubelet will wait up to 2400 s more")
     assert (found[WEDGED, "stuck"]["verdict"], found[WEDGED, "booting"]["verdict"]) == ("fail", "pass")
-    assert found[OVERSIZED, "booting"]["message"] == "allows 3600 s to start where 140 s would do"
+    assert found[OVERSIZED, "booting"]["message"] == "allows 3600 s to start where 420 s would do"
     assert "when the median moved from 880 s" in found[OVERSIZED, "booting"]["observed"]
 
     (tmp_path / "trueup.toml").write_text(f'[params."{OVERSIZED}"]\nmargin_few = 6\n')
     assert trueup.sql("SELECT DISTINCT needed_s, recommended_threshold FROM boot_summaries") == [
-        {"needed_s": 210, "recommended_threshold": 22}
+        {"needed_s": 630, "recommended_threshold": 64}
     ]

@@ -11,7 +11,7 @@ from trueup.store.database import Database
 
 T0 = datetime.fromisoformat("2026-05-01")
 PLACE = {"env": "prod", "namespace": "shop", "workload_kind": "Deployment", "workload": "orders"}
-KILLS_AT_50_TO_60 = ProbeTiming(failure_threshold=6)
+KILLS_AT_50_TO_61 = ProbeTiming(failure_threshold=6)
 
 
 def rows(query, **relations):
@@ -22,9 +22,9 @@ def rows(query, **relations):
         db.close()
 
 
-def points(readings, readiness="/ready"):
+def points(readings):
     probe = {**PLACE, "container": "app", "subject": "shop/Deployment/orders/app", "initial_delay_s": 0}
-    probe |= {"period_s": 10, "timeout_s": 1, "failure_threshold": 100}
+    probe |= {"period_s": 10, "timeout_s": 1, "failure_threshold": 100, "success_threshold": 1}
     boots = [
         {
             **PLACE,
@@ -34,12 +34,13 @@ def points(readings, readiness="/ready"):
             "seconds": s,
             "bound": b,
             "excluded": why,
+            "at_least_s": s - 11 if b == "tick" else s if why == "killed by its probe" else None,
         }
         for n, (s, b, why) in enumerate(readings)
     ]
     probes = [
         {**probe, "type": "startup", "handler": "/ready"},
-        {**probe, "type": "readiness", "handler": readiness},
+        {**probe, "type": "readiness", "handler": "/ready"},
     ]
     return rows(
         "FROM boot_points ORDER BY pod", boots=boots, live_probes=probes, boot_batches=[], probe_lines=[]
@@ -53,15 +54,15 @@ def test_each_outcome_rests_on_the_right_bound():
         (72, "tick", None): Fate.KILLED,
         (900, "at_most", None): Fate.UNKNOWN,
         (20, "at_least", "still starting"): Fate.UNKNOWN,
-        (60, "at_least", "killed by its probe"): Fate.KILLED,
+        (61, "at_least", "killed by its probe"): Fate.KILLED,
         (9000, None, "readiness changed after the start"): Fate.LEFT_OUT,
     }
-    assert [fate(boot, KILLS_AT_50_TO_60) for boot in points(expected)] == list(expected.values())
+    assert [fate(boot, KILLS_AT_50_TO_61) for boot in points(expected)] == list(expected.values())
 
 
-def test_a_slow_readiness_of_another_kind_proves_no_kill_unless_assumed():
-    (boot,) = points([(900, "tick", None)], readiness="/dependencies")
-    assert fate(boot, KILLS_AT_50_TO_60) == Fate.AT_RISK
+def test_a_slow_readiness_proves_no_kill_unless_assumed():
+    (boot,) = points([(900, "at_most", None)])
+    assert fate(boot, KILLS_AT_50_TO_61) == Fate.UNKNOWN
     assert fate(boot, ProbeTiming(failure_threshold=6, fails_until_ready=True)) == Fate.KILLED
 
 
@@ -79,7 +80,13 @@ def timeline():
     day = timedelta(days=1)
     seen = [{"env": "prod", "namespace": "shop", "source": "c", "snapshot": str(n)} for n in range(3)]
     pod = {"pod": "orders-1", "pod_uid": "u"}
-    crash = {"container": "app", "restarts": 2, "last_finished_at": T0 + day, "last_reason": "OOMKilled"}
+    crash = {
+        "container": "app",
+        "role": "main",
+        "restarts": 2,
+        "last_finished_at": T0 + day,
+        "last_reason": "OOMKilled",
+    }
     firing = {"env": "prod", "started_at": T0 + 3 * day, "ended_at": T0 + 4 * day}
     return rows(
         "FROM service_timeline ORDER BY happened_at",
@@ -108,7 +115,7 @@ def timeline():
 def test_the_timeline_has_each_event_once_and_only_the_services_own(timeline):
     assert [(event["kind"], event["subject"]) for event in timeline] == [
         ("rollout", "Deployment/orders"),
-        ("restart", "orders-1/app"),
+        ("kill", "orders-1/app"),
         ("config change", "ConfigMap/tuning"),
         ("alert", "Ours"),
     ]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.cluster.harvests import NOW, START, read
-from tests.lab.objects import booted_pod, deployment, probe, stamp
+from tests.lab.objects import booted_pod, deployment, failed_probes, probe, stamp
 from tests.support import slots
 from trueup.measures.startup.readings import exclude_outliers
 
@@ -59,11 +59,11 @@ def readings(*objects):
 @pytest.mark.parametrize(
     ("seconds", "probes", "expected"),
     [
-        (33, {"startup": probe(1, 10, 18)}, (33, "tick", None)),
+        (33, {"startup": probe(1, 10, 18)}, (33, "at_most", None)),
         (33, {"startup": probe(30, 10, 360)}, (33, "at_most", None)),
         (94, {"startup": probe(0, 2, 90), "readiness": probe(90, 5)}, (94, "at_most", None)),
-        (24, {"readiness": probe(0, 5), "liveness": probe(0, 10, 2)}, (24, "tick", None)),
-        (900, {"startup": probe(30, 10, 360)}, (900, "tick", None)),
+        (24, {"readiness": probe(0, 5), "liveness": probe(0, 10, 2)}, (21, "at_most", None)),
+        (900, {"startup": probe(30, 10, 360)}, (900, "at_most", None)),
         (0, {"liveness": probe()}, (None, None, "no startup or readiness probe")),
         (-5, {"readiness": probe()}, (None, None, "timestamps missing or out of order")),
         (9000, {"startup": probe(1, 10, 18)}, (9000, None, "readiness changed after the start")),
@@ -90,18 +90,16 @@ def test_a_restart_excludes_the_container_and_its_siblings():
 def test_a_retried_init_container_does_not_move_the_condition():
     obj = with_sibling(pod(), name="migrate", native=True, restarts=2)
     del obj["spec"]["initContainers"][0]["restartPolicy"]
-    assert readings(obj) == [(33, "tick", None)]
+    assert readings(obj) == [(33, "at_most", None)]
 
 
 def test_a_condition_that_a_sibling_may_have_held_up_is_an_upper_limit():
     assert readings(with_sibling(pod(), readiness=probe())) == [(33, "at_most", None)] * 2
-    assert readings(with_sibling(pod(), started=32))[0] == (33, "at_most", None)
-    assert readings(with_sibling(pod(), started=1))[0] == (33, "tick", None)
 
 
 def test_a_native_sidecar_was_up_before_the_next_container_started():
     obj = with_sibling(pod(), native=True, started=-4, startup=probe(0, 1, 600))
-    assert readings(obj) == [(4, "at_most", None), (33, "tick", None)]
+    assert readings(obj) == [(4, "at_most", None), (33, "at_most", None)]
 
 
 def test_a_cold_start_counts_but_a_reading_that_dwarfs_its_siblings_does_not():
@@ -125,7 +123,8 @@ def test_still_starting_is_told_apart_from_unready_later():
         (28, 143, "Error", True),
         (58, 137, "Error", True),
         (28, 137, "OOMKilled", False),
-        (28, 1, "Error", False),
+        (28, 0, "Completed", True),
+        (50, 1, "Error", False),
         (5, 137, "Error", False),
         (4000, 137, "Error", False),
     ],
@@ -135,8 +134,8 @@ def test_a_kill_is_a_signal_near_the_budget(ran_s, exit_code, reason, killed):
     assert readings(crash_looping(ran_s, exit_code, reason)) == [*kills, (None, None, "restarted")]
 
 
-def test_an_event_shows_a_kill_that_ended_in_a_clean_exit():
-    obj = crash_looping(28, 0, "Completed")
+def test_an_event_shows_a_kill_that_timing_does_not():
+    obj = crash_looping(50, 2)
     about = {"kind": "Pod", **obj["metadata"], "fieldPath": "spec.containers{app}"}
     event = {
         "kind": "Event",
@@ -218,20 +217,49 @@ def test_any_field_may_hold_anything(junk, killed):
 
 
 @given(st.integers(0, 120), st.integers(1, 30), st.integers(0, 300), st.data())
-def test_a_tick_reading_is_within_a_period_of_the_true_boot(delay, period, true_s, data):
-    ready_s = delay + data.draw(st.integers(0, period - 1))
+def test_an_interval_holds_the_true_boot(delay, period, true_s, data):
+    ready_s = first_s = delay + data.draw(st.integers(0, period - 1))
     while ready_s < true_s:
         ready_s += period
-    ((seconds, bound, excluded),) = readings(pod(ready_s, startup=probe(delay, period, 400)))
-    assert excluded is None and seconds >= true_s
-    assert bound == "at_most" or seconds - true_s < period
+    obj = pod(ready_s + data.draw(st.integers(0, 100)), startup=probe(delay, period, 400))
+    count = (ready_s - first_s) // period
+    events = [failed_probes(obj, "Startup", first_s, ready_s - period, count=count)] if count else []
+    (boot,) = read(obj, *events)["boots"]
+    assert (boot["at_least_s"] or 0) <= true_s <= boot["seconds"]
+    assert true_s - (boot["at_least_s"] or 0) <= period + 1 or not count
+
+
+@pytest.mark.parametrize(
+    ("first_s", "last_s", "count", "at_least_s"), [(3, 23, 3, 22), (3, 300, 4, 2), (200, 220, 3, None)]
+)
+def test_a_later_liveness_failure_is_not_the_starts(first_s, last_s, count, at_least_s):
+    obj = pod(400, liveness=probe(0, 10, 50), readiness=probe())
+    (boot,) = read(obj, failed_probes(obj, "Liveness", first_s, last_s, count=count))["boots"]
+    assert boot["at_least_s"] == at_least_s
+
+
+@pytest.mark.parametrize(
+    ("ran_s", "threshold", "cause", "suspect"), [(28, 6, "crash", "startup"), (98, 20, "startup probe", None)]
+)
+def test_any_exit_code_is_a_kill_only_within_a_narrow_window(ran_s, threshold, cause, suspect):
+    (ended,) = read(crash_looping(ran_s, 1, startup=probe(0, 5, threshold)))["container_exits"]
+    assert (ended["cause"], ended["suspect"]) == (cause, suspect)
+
+
+def test_pods_that_share_a_scrubbed_uid_stay_apart():
+    pods = [pod(suffix=suffix) for suffix in "ab"]
+    for each in pods:
+        each["metadata"]["uid"] = "00000000-0000-0000-0000-000000000000"
+    assert len({row["pod_uid"] for row in read(*pods)["pod_containers"]}) == 2
 
 
 @pytest.mark.parametrize(("slowest", "excluded"), [(400, None), (401, "outlier")])
 def test_an_outlier_is_more_than_ten_times_its_siblings(slowest, excluded):
     boots = [
-        SimpleNamespace(excluded=None, seconds=s, container="a", template_hash="t", image="i")
-        for s in (40, 40, slowest)
+        SimpleNamespace(
+            excluded=None, seconds=s, at_least_s=None, pod=n, container="a", template_hash="t", image="i"
+        )
+        for n, s in enumerate((40, 40, slowest))
     ]
     exclude_outliers(boots)
     assert [boot.excluded and "outlier" for boot in boots] == [None, None, excluded]

@@ -33,17 +33,17 @@ def test_the_finding_the_table_and_the_patch_agree_on_a_floor(trueup, tmp_path):
     assert (run.stdout, "lowering takes 20 batches" in run.stderr) == ("", True)
 
 
-@pytest.mark.parametrize(("delay", "kept"), [(79, 79), (80, 0)])
+@pytest.mark.parametrize(("delay", "kept"), [(239, 239), (240, 0)])
 def test_a_delay_goes_once_it_is_as_long_as_the_need(trueup, tmp_path, delay, kept):
     startup = {"tcpSocket": {"port": 80}, "initialDelaySeconds": delay, "failureThreshold": 360}
     trueup("collect", "--dump", dump(tmp_path / "d.json", running("pay", startupProbe=startup)))
     assert trueup.sql("SELECT needed_s, recommended_delay_s FROM boot_summaries") == [
-        {"needed_s": 80, "recommended_delay_s": kept}
+        {"needed_s": 240, "recommended_delay_s": kept}
     ]
 
 
 def resized(delay, threshold, *, lower):
-    boots = Boots(thin=False, slowest_s=20, needed_s=80, floor_s=None, cold_start=True, killed=False)
+    boots = Boots(thin=False, slowest_s=20, needed_s=80, killed=False)
     probe = DeclaredProbe("prod", "api", "startup", boots=boots)
     probe.values |= {DELAY: delay, THRESHOLD: threshold}
     probe.places = {name: Place("repo", "a.yaml", line, name) for line, name in enumerate((DELAY, THRESHOLD))}

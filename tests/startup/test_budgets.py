@@ -42,7 +42,7 @@ def test_an_hour_long_budget_fails_a_resized_one_passes_and_an_outage_is_not_gre
     assert (report.status, result["verdict"]) == (1, "fail")
     assert (result["subject"], result["path"]) == (f"{namespace}/Deployment/api/app", "apps/api.yaml")
     assert result["line"] == line and result["cause"].endswith(f"apps/api.yaml:{line}")
-    assert result["message"] == "allows 3630 s to start where 140 s would do"
+    assert result["message"] == "allows 3630 s to start where 420 s would do"
     assert (
         result["observed"]
         == "slowest at most 35 s, median 33 s, of 6 boots in 6 batches; that bounds p60 with 95% confidence"
@@ -78,7 +78,7 @@ def test_a_shared_line_is_one_cause_and_is_sized_for_its_slowest_workload(trueup
     results = trueup.json("check", "--check", CHECK).of(CHECK)
     assert [result["verdict"] for result in results] == ["fail", "fail"]
     assert results[0]["cause"] == results[1]["cause"]
-    assert "failureThreshold 30 " in results[0]["fix"]
+    assert "failureThreshold 94 " in results[0]["fix"]
 
 
 def test_a_line_that_git_has_already_mended_is_not_blamed(trueup, tmp_path):

@@ -85,14 +85,14 @@ def boots(server, tmp_path_factory):
     return by_suffix
 
 
-def test_usable_boots_take_their_bound_from_the_live_probes(boots):
+def test_usable_boots_from_history_are_upper_bounds(boots):
     assert {name: (row["seconds"], row["bound"]) for name, row in boots.items() if not row["excluded"]} == {
-        "old": (50, "tick"),
+        "old": (50, "at_most"),
         "quick": (15, "at_most"),
-        "overlap": (30, "tick"),
-        "relabelled": (31, "tick"),
-        "flapped": (40, "tick"),
-        "both": (35, "tick"),
+        "overlap": (30, "at_most"),
+        "relabelled": (31, "at_most"),
+        "flapped": (40, "at_most"),
+        "both": (35, "at_most"),
         "proxy": (30, "at_most"),
         "live": (30, "at_most"),
     }
@@ -129,3 +129,21 @@ def test_a_server_without_kube_state_metrics_is_whole(trueup, shop):
     trueup("collect", "--prometheus", shop.url)
     assert trueup.sql("SELECT status FROM sources") == [{"status": "ok"}]
     assert trueup.sql("SELECT path FROM unread WHERE path LIKE '%boots%' UNION SELECT pod FROM boots") == []
+
+
+def test_a_shared_store_gives_only_this_clusters_boots_and_spring_gives_a_lower_bound(trueup, tmp_path):
+    past, owner = History(NOW).add("up", {"job": "kube-state-metrics"}, since=3 * DAY), f"api-{REVISION}"
+    for cluster, suffix, seconds in (("ours", "live", 35), ("ours", "gone", 30), ("theirs", "other", 200)):
+        name = f"{owner}-{suffix}"
+        more = {"uid": f"shop-{name}", "relabel": lambda labels, of=cluster: labels | {"cluster": of}}
+        add = add_pod(past, name, ago(days=1), seconds, owner=("ReplicaSet", owner), **more)
+        add("application_started_time_seconds", seconds - 4.5, container="app")
+    items = [API, booted_pod(API, "live", ago(days=1), 35)]
+    (tmp_path / "dump.json").write_text(json.dumps({"kind": "List", "items": items}))
+    with Prometheus(tmp_path / "server", past) as server:
+        trueup("collect", "--env", "prod", "--dump", "dump.json", "--prometheus", server.url)
+    assert trueup.sql("SELECT at_least_s, seconds FROM usable_boots ORDER BY 1") == [
+        {"at_least_s": 25, "seconds": 30},
+        {"at_least_s": 30, "seconds": 35},
+    ]
+    assert "cluster=theirs" in str(trueup.sql("SELECT reason FROM unread"))

@@ -27,8 +27,8 @@ a pod far past its usual boot is wedged, counting from the capture:
       - {<<: *run, pod_uid: d}
       - {<<: *run, pod_uid: e, started: true}
     boot_summaries:
-      - {env: prod, subject: Pod/stuck/app, slowest_s: 45, needed_s: 180}
-      - {env: prod, subject: Pod/booting/app, slowest_s: 45, needed_s: 180}
+      - {env: prod, subject: Pod/stuck/app, slowest_s: 45, warm_s: 180}
+      - {env: prod, subject: Pod/booting/app, slowest_s: 45, warm_s: 180}
   expect:
     Pod/stuck/app: fail
     Pod/booting/app: pass

@@ -49,7 +49,7 @@ restarts AS (
     FROM history.pod_containers
     JOIN (SELECT DISTINCT env, namespace, pod, pod_uid, workload_kind, workload FROM history.pods)
         USING (env, namespace, pod, pod_uid)
-    WHERE restarts > 0 AND last_finished_at IS NOT NULL AND NOT (role = 'init' AND last_exit_code = 0)
+    WHERE restarts > 0 AND last_finished_at IS NOT NULL AND (role <> 'init' OR last_exit_code <> 0)
     GROUP BY env, namespace, workload_kind, workload, pod, container, last_finished_at
 ),
 
@@ -69,7 +69,7 @@ syncs AS (
     SELECT DISTINCT env, namespace, r.kind AS workload_kind, name AS workload, 'sync' AS kind,
         coalesce(started_at, finished_at) AS happened_at, finished_at AS ended_at, 'Application/' || app AS subject,
         concat(
-            'to ', array_to_string([regexp_replace(id, '^([0-9a-f]{8})[0-9a-f]{32,}$', '\\1') FOR id IN revisions], ', '),
+            'to ', array_to_string([regexp_replace(id, '^([0-9a-f]{8})[0-9a-f]{32,}$', '\1') FOR id IN revisions], ', '),
             CASE automated WHEN true THEN ', automated' WHEN false THEN ', by hand' END
         ) AS detail
     FROM history.argo_syncs

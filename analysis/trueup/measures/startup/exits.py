@@ -101,7 +101,7 @@ class _Run:
             else:
                 # A program may well crash within a wide window, but hardly within a narrow one.
                 width_s = latest_kill_s(probe) - earliest_kill_s(probe) + 2 * SLACK_S
-                certain = self._on_time(probe) and 2 * width_s <= earliest_kill_s(probe)
+                certain = self._on_time(probe) and 4 * width_s <= earliest_kill_s(probe)
             if certain:
                 return _Ending(_KILLERS[kind], "timing", while_starting=True)
             if kind == "liveness" and signalled:

@@ -20,7 +20,7 @@ from trueup.errors import SourceError
 
 STDIN = "standard input"
 DUMP_AGAIN = (
-    "Save it with: kubectl get deployments,statefulsets,daemonsets,replicasets,cronjobs,jobs,pods,hpa,"
+    "Save it with: kubectl get deployments,statefulsets,daemonsets,replicasets,controllerrevisions,cronjobs,jobs,pods,hpa,"
     "nodes,events -A -o json > dump.json"
 )
 # The API server refuses objects a tenth of this size.
