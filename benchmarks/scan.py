@@ -17,7 +17,7 @@ from tests.lab.cluster import Cluster
 from tests.lab.programs import program
 
 COPIES = 10
-OF_KUBECTL, GROWTH, MEGABYTES = 0.75, 12, 1500
+OF_KUBECTL, GROWTH, MEGABYTES = 0.35, 12, 600
 
 
 def scan(folder, pods, *source):

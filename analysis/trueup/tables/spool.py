@@ -1,11 +1,15 @@
 """Rows on their way into DuckDB, as JSON lines, so that memory stays flat and loading is one bulk read."""
 
+import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
+
+import orjson
 
 from trueup.redact.text import may_need_redacting, redacted_throughout
 from trueup.tables.schema import Row
@@ -21,12 +25,23 @@ _ENCODER = json.JSONEncoder(default=_encode_time, ensure_ascii=False, separators
 
 
 def encode(value: object) -> bytes:
-    # A lone surrogate, from a file name or a JSON escape, is not text that DuckDB accepts.
-    return _ENCODER.encode(value).encode(errors="replace")
+    try:
+        return orjson.dumps(value, default=_encode_time, option=orjson.OPT_PASSTHROUGH_DATETIME)
+    except orjson.JSONEncodeError:
+        # A lone surrogate, from a file name or a JSON escape, is not text that DuckDB accepts.
+        return _ENCODER.encode(value).encode(errors="replace")
 
 
 def fields(row: Row) -> dict[str, object]:
-    return {column.name: getattr(row, column.name) for column in row.table.columns}
+    names, values_of = _columns(type(row))
+    return dict(zip(names, values_of(row), strict=False))
+
+
+@functools.cache
+def _columns(kind: type[Row]) -> tuple[list[str], Callable[[Row], tuple[object, ...]]]:
+    names = [column.name for column in kind.table.columns]
+    # Given one name, the getter would not return a tuple.
+    return names, attrgetter(*names, names[0])
 
 
 class Spool:

@@ -1,6 +1,5 @@
 """Read-only requests to a Kubernetes API server, as raw JSON and each under a deadline."""
 
-import json
 import os
 import shlex
 import threading
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+import orjson
 import urllib3
 
 from trueup.collectors.cluster.credentials import static_user
@@ -174,8 +174,8 @@ class ClusterApi:
         if response.status != 200:
             raise RequestRefused(response.status)
         try:
-            document: KubeObject = json.loads(response.data)
-        except (ValueError, RecursionError):
+            document: KubeObject = orjson.loads(response.data)
+        except ValueError:
             raise self._not_kubernetes("sent an answer that is not whole JSON") from None
         if dig(document, "kind") != kind:
             raise self._not_kubernetes(f"sent something other than a {kind}")

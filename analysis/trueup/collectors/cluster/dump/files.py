@@ -20,8 +20,8 @@ from trueup.errors import SourceError
 
 STDIN = "standard input"
 DUMP_AGAIN = (
-    "Save it with: kubectl get deployments,statefulsets,daemonsets,replicasets,controllerrevisions,cronjobs,jobs,pods,hpa,"
-    "nodes,events -A -o json > dump.json"
+    "Save it with: kubectl get deployments,statefulsets,daemonsets,replicasets,controllerrevisions,"
+    "cronjobs,jobs,pods,hpa,nodes,events -A -o json > dump.json"
 )
 # The API server refuses objects a tenth of this size.
 MAX_OBJECT_MB = 32
