@@ -1,11 +1,9 @@
 """Rows on their way into DuckDB, as JSON lines, so that memory stays flat and loading is one bulk read."""
 
-import functools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
-from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,15 +31,7 @@ def encode(value: object) -> bytes:
 
 
 def fields(row: Row) -> dict[str, object]:
-    names, values_of = _columns(type(row))
-    return dict(zip(names, values_of(row), strict=False))
-
-
-@functools.cache
-def _columns(kind: type[Row]) -> tuple[list[str], Callable[[Row], tuple[object, ...]]]:
-    names = [column.name for column in kind.table.columns]
-    # Given one name, the getter would not return a tuple.
-    return names, attrgetter(*names, names[0])
+    return {column.name: getattr(row, column.name) for column in row.table.columns}
 
 
 class Spool:
