@@ -86,9 +86,9 @@ def _plan(result: Result, probe: DeclaredProbe | None, sizing: Sizing, edits: Ed
         raise NoSafePatch(f"only findings of {', '.join(FIXABLE)} have a patch")
     if probe is None:
         raise NoSafePatch(
-            "no scanned repository declares a startup probe for it. Scan its manifests, see whether "
-            "`workload_copies` passed its file over, or add one: "
-            "a liveness or readiness probe also acts after the start, so it is not patched"
+            "no scanned repository declares a startup probe for it. Add one: a liveness or readiness probe "
+            "also acts after the start, so it is not patched. If it has one, scan its manifests, or see "
+            "whether `workload_copies` passed its file over"
         )
     if result.check_id != DELAYED:
         return sizing.resize(probe, edits, lower=result.check_id == OVERSIZED)

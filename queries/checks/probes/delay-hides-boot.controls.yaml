@@ -5,6 +5,7 @@ a long delay fails only when boots end within it:
                 failure_threshold: 3, success_threshold: 1}
       - {<<: *probe, subject: slow}
       - {<<: *probe, subject: once}
+      - {<<: *probe, subject: blipped}
       - {<<: *probe, subject: short, initial_delay_s: 15}
       - {<<: *probe, subject: no-gate, type: liveness}
     boot_batches:
@@ -12,13 +13,16 @@ a long delay fails only when boots end within it:
       - {<<: *boot, ready_s: 92}
       - {<<: *boot, ready_s: 94}
       - {<<: *boot, subject: slow}
-      - {<<: *boot, subject: slow, ready_s: 120}
+      - {<<: *boot, subject: slow, ready_s: 120, at_least_s: 115}
       - {<<: *boot, subject: slow, ready_s: 130}
       - {<<: *boot, subject: once}
+      - &late {<<: *boot, subject: blipped, ready_s: 160}
+      - *late
+      - *late
       - {<<: *boot, subject: short, ready_s: 16}
       - {<<: *boot, subject: short, ready_s: 17}
       - {<<: *boot, subject: short, ready_s: 18}
-  expect: {hidden: fail, slow: pass, once: unknown, short: pass}
+  expect: {hidden: fail, slow: pass, once: unknown, blipped: unknown, short: pass}
   fault_size: {hidden: 90}
 
 a delay of 30 s counts, and so do four boots in five:

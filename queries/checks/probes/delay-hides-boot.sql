@@ -20,6 +20,10 @@ outcomes:
     cause: "{setting}"
   short: {pass: "its delay of {delay_s} s is too short to hide much"}
   outlasted: {pass: "{outlasted} of {boots} boots outlasted the delay of {delay_s} s"}
+  loose:
+    unknown: >-
+      its pods were last seen to become ready after the delay of {delay_s} s, but a blip or a kubelet restart looks the same;
+      run `trueup collect --watch 10m` during a rollout
   too few:
     unknown: "a delay of {delay_s} s needs {min_boots} usable boots to judge, and has {usable}; collect again after its next rollout"
 */
@@ -28,7 +32,8 @@ SELECT
     CASE
         WHEN delay_s < $min_delay_s THEN 'short'
         WHEN usable < $min_boots THEN 'too few'
-        ELSE if(first_attempts >= $share * boots, 'hides', 'outlasted')
+        WHEN first_attempts >= $share * boots THEN 'hides'
+        ELSE if(boots - outlasted >= $share * boots, 'loose', 'outlasted')
     END AS outcome
 FROM internal.probe_delays
 UNION ALL BY NAME FROM cluster_gaps

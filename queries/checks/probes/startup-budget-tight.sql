@@ -13,7 +13,8 @@ declared: "{?{earliest_kill_s} to {latest_kill_s} s: {settings}?}"
 outcomes:
   kills:
     fail: >-
-      its {type} probe killed a start that outlasted the budget of {earliest_kill_s} to {latest_kill_s} s{?; the boots that
+      its {type} probe killed a start that outlasted the budget of {earliest_kill_s} to {latest_kill_s} s{?, last on {killed_on}?}{?
+      (told by its timing){by_timing}?}{?; the boots that
       finished are survivors, and do not show it is safe{survivors}?}
     cause: "{setting}"
     fix: >-
@@ -50,6 +51,11 @@ SELECT
     if(kills, 'kills', NULL) AS fault_keys, -earliest_kill_s AS tightness, boots > 0 AS survivors,
     type = 'liveness' AS is_liveness, cause AS setting, type, settings, observed, unmeasured, confirm, sample_size,
     earliest_kill_s, latest_kill_s, at_least_s, slowest_s, killed_s, needed_s, recommended_threshold, boots, batches,
-    repo, path, line, source
+    killed_on, by_timing, repo, path, line, source
 FROM budget_evidence
+LEFT JOIN (
+    SELECT env, subject_of(namespace, workload_kind, workload, container) AS subject,
+        strftime(max(ended_at), '%Y-%m-%d') AS killed_on, bool_and(evidence = 'timing') AS by_timing
+    FROM container_exits WHERE while_starting AND cause LIKE '%probe' GROUP BY ALL
+) USING (env, subject)
 UNION ALL BY NAME FROM cluster_gaps

@@ -13,8 +13,8 @@ confirm: "kubectl{? --context {context}?} -n {namespace} describe {described}"
 declared: "{?revision {revision}?}"
 phrases:
   share: "in {troubled} of {pods} pods"
-  when: "{?, since {since_utc} UTC?}"
-  what: "{?; this revision, of {revised_utc} UTC, changed {changed}?}"
+  when: "{?, since {since_utc} UTC?}{? or earlier{restarted_before}?}"
+  what: "{?; new in its revision {made}: {changed}?}"
   late: "{?; the rollout has passed its progress deadline{deadline_exceeded}?}"
 outcomes:
   out of memory:
@@ -54,7 +54,8 @@ SELECT
     if(looping OR (trouble IS NOT NULL AND coalesce(ready_pods, 1) = 0), 'critical', NULL) AS severity,
     if(trouble IS NULL, NULL, list_append(troubles, trouble)) AS fault_keys,
     if(trouble IN ('refused', 'deadline') OR pod IS NULL, lower(workload_kind) || '/' || workload, 'pod/' || pod) AS described,
-    strftime(since, '%Y-%m-%d %H:%M') AS since_utc, strftime(revised_at, '%Y-%m-%d %H:%M') AS revised_utc,
+    strftime(since, '%Y-%m-%d %H:%M') AS since_utc, restarts > 1 AND since IS NOT NULL AS restarted_before,
+    if(rolled_back, 'by a rollback', strftime(revised_at, 'of %Y-%m-%d %H:%M UTC')) AS made,
     counted(restarts, 'restart') AS restart_count, evidence = 'timing' AS by_timing, cause AS killer,
     context, namespace, pod, container, pods, ready_pods, troubled, looping, reason, unschedulable, refused_for,
     exit_code, ran_s, suspect, deadline_exceeded, revision, changed, source

@@ -59,6 +59,7 @@ exits AS (
         concat_ws(
             ', ', 'restart ' || nullif(restarts, 0),
             if(cause LIKE '%probe', 'by its ' || cause || if(while_starting, ' while starting', ''), coalesce(reason, cause)),
+            if(evidence = 'timing', 'told by its timing', NULL),
             'exit code ' || coalesce(e.exit_code, r.exit_code), 'perhaps by its ' || suspect || ' probe'
         ) AS detail
     FROM container_exits AS e

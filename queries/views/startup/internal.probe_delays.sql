@@ -13,10 +13,12 @@ readings AS (
         g.subject,
         count(*) AS boots,
         count(*) FILTER (seconds <= initial_delay_s + period_s * success_threshold) AS first_attempts,
+        -- A late reading is only an upper bound: a blip or a kubelet restart gives one too.
+        count(*) FILTER (seconds > initial_delay_s + period_s * success_threshold AND at_least_s >= initial_delay_s) AS outlasted,
         min(seconds)::BIGINT AS quickest_s,
         max(seconds) FILTER (seconds <= initial_delay_s + period_s * success_threshold)::BIGINT AS at_most_s
     FROM gates AS g
-    JOIN (SELECT env, subject, in_last_regime, ready_s AS seconds FROM boot_batches) AS b USING (env, subject)
+    JOIN (SELECT env, subject, in_last_regime, at_least_s, ready_s AS seconds FROM boot_batches) AS b USING (env, subject)
     -- A reading below the delay was taken under other settings.
     WHERE in_last_regime AND seconds >= initial_delay_s - 1
     GROUP BY ALL
@@ -44,7 +46,7 @@ judged AS (
 SELECT
     j.env, j.subject, j.type, j.period_s, delay_s, waves, waves > 1 AS several, waves IS NULL AS unpaced,
     delay_s * waves AS lost_per_rollout_s,
-    quickest_s, at_most_s, boots, coalesce(boots, 0) AS usable, first_attempts, boots - first_attempts AS outlasted,
+    quickest_s, at_most_s, boots, coalesce(boots, 0) AS usable, first_attempts, outlasted,
     CASE
         WHEN b.type = j.type AND b.field = 'initialDelaySeconds' THEN b.cause
         WHEN j.path IS NULL THEN format('{} probe with delay {}, period {}', j.type, delay_s, j.period_s)

@@ -13,7 +13,14 @@ _SERVERS = """
     FROM sources WHERE kind = 'prometheus' AND status <> 'failed' GROUP BY env ORDER BY env
 """
 _WORKLOADS = """
-    SELECT side, env, namespace, kind, name, labels FROM workloads
+    FROM (
+        SELECT side, env, namespace, kind, name, labels FROM workloads
+        UNION ALL
+        -- A dump may hold only pods.
+        SELECT DISTINCT 'live', env, namespace, workload_kind, workload, MAP {} FROM pods
+        ANTI JOIN (SELECT *, kind AS workload_kind, name AS workload FROM workloads WHERE side = 'live')
+            USING (env, namespace, workload_kind, workload)
+    )
     WHERE kind NOT IN ('Job', 'CronJob', 'Pod') ORDER BY side DESC, namespace, kind, name
 """
 _SERIES = """

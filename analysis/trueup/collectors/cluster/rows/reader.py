@@ -126,19 +126,22 @@ class ClusterReader:
             {name: born for (_, _, name), born in self._node_births.items()},
             now if now.tzinfo else now.replace(tzinfo=UTC),
         )
-        usable = 0
+        usable, workloads = 0, set(self._workloads)
         for records in self._pods_by_workload():
             if present := [record for record in records if not record.watched]:
                 self._out.extend(record.row for record in present)
                 self._out.extend(one.status for record in present for one in record.containers)
                 self._out.extend(pod_probe_rows(present))
+                workloads.add(
+                    (present[0].row.workload_kind, present[0].row.namespace, present[0].row.workload)
+                )
             rows = starts.of_workload(records)
             self._out.extend(rows)
             usable += len(
                 {(b.pod, b.container, b.started_at) for b in rows if isinstance(b, Boot) and not b.excluded}
             )
         self._out.extend(revision_rows(self._revisions.values()))
-        counts = {"workload": len(self._workloads), "pod": len(self._pods), "usable boot": usable}
+        counts = {"workload": len(workloads), "pod": len(self._pods), "usable boot": usable}
         if applications := sum(key[0] == "Application" for key in self._keys):
             counts["Argo CD application"] = applications
         self._out.summary = ", ".join(f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items())

@@ -25,6 +25,8 @@ class RevisionRecord:
     row: Revision
     # Packed, since a cluster keeps ten for each Deployment.
     template: bytes
+    # The number that it first had. A rollback gives an old template the next one.
+    first_number: int | None
 
 
 def read_revision(obj: KubeObject, owner: Owner, env: str) -> RevisionRecord:
@@ -44,7 +46,9 @@ def read_revision(obj: KubeObject, owner: Owner, env: str) -> RevisionRecord:
         created_at=timestamp(metadata.get("creationTimestamp")),
         written_at=written_at(obj, "f:spec" if is_set else "f:revision"),
     )
-    return RevisionRecord(row, zlib.compress(marshal.dumps(template), 1))
+    former = str(dig(metadata, "annotations", "deployment.kubernetes.io/revision-history")).partition(",")[0]
+    first_number = int(former) if former.isdecimal() and len(former) < 10 else row.revision
+    return RevisionRecord(row, zlib.compress(marshal.dumps(template), 1), first_number)
 
 
 def revision_rows(records: Iterable[RevisionRecord]) -> Iterator[Revision]:
@@ -56,9 +60,12 @@ def revision_rows(records: Iterable[RevisionRecord]) -> Iterator[Revision]:
         for before, after in pairwise(numbered):
             old, new = (marshal.loads(zlib.decompress(each.template)) for each in (before, after))
             after.row.changes = _changes(old, new) if old and new else None
-            # A rollback gives an old template the next number.
-            first, second = before.row.created_at, after.row.created_at
-            after.row.reused_after = first if first and second and second < first else None
+        for record in numbered:
+            number, created_at = record.row.revision or 0, record.row.created_at
+            earlier = (one.row.created_at for one in numbered if (one.first_number or 0) < number)
+            latest = max(filter(None, earlier), default=None)
+            if latest and created_at and (created_at < latest or record.first_number != number):
+                record.row.reused_after = latest
         yield from (record.row for record in revisions)
 
 
