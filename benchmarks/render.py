@@ -14,11 +14,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from trueup.collectors.repo.checkout import Checkout, Unreadable
-from trueup.collectors.repo.collect import collect_repo
-from trueup.collectors.repo.helm.roots import helm_roots
+from trueup.collectors.repo.collect import collect_repo, find_roots
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.readers import READERS
 from trueup.collectors.repo.renderers import Renderers
+from trueup.collectors.repo.roots import Root
 from trueup.collectors.repo.targets import MAX_RENDERS_AT_ONCE
 from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import RepoSpec
@@ -31,11 +31,12 @@ def one_after_another(folder):
     """Only the renders are timed: not finding the roots, nor their lines, rows or constants."""
     checkout = Checkout(folder, READERS)
     layout = Layout(checkout.paths)
-    roots = [*Renderers(checkout, layout).kustomize.roots(layout), *helm_roots(checkout, layout)]
+    found = find_roots(Renderers(checkout, layout), RepoSpec(folder=folder, name=folder.name))
+    roots = [one for one in found if isinstance(one, Root) and one.renderer != "plain"]
     start, rendered = time.perf_counter(), 0
     for root in roots:
         with suppress(Unreadable):
-            root.render()
+            list(root.render())
             rendered += 1
     return time.perf_counter() - start, f"{rendered} of {len(roots)} roots can be rendered"
 

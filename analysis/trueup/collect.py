@@ -1,10 +1,11 @@
-"""Read the requested sources, in two waves, into one snapshot."""
+"""Read the requested sources, in waves, into one snapshot."""
 
 from collections.abc import Sequence
 from datetime import datetime
 
 from trueup.collectors.runtime.attempts import attempts_at
-from trueup.collectors.runtime.deadlines import Progress, TimedReader, finish_turns
+from trueup.collectors.runtime.deadlines import Progress, TimedReader, wait_for
+from trueup.collectors.runtime.deployed import Deployed
 from trueup.collectors.runtime.harvest import ExpressionRequest
 from trueup.config.sources import SourceSpec
 from trueup.errors import StoreError
@@ -31,7 +32,8 @@ def collect(
     store.create()
     key = key or digest_key(store)
     requests: set[ExpressionRequest] = set()
-    attempts = [(attempt, spec.deadline_s) for spec in specs for attempt in attempts_at(spec, requests)]
+    deployed = Deployed()
+    attempts = [(one, spec.deadline_s) for spec in specs for one in attempts_at(spec, requests, deployed)]
     # Settled now, so that a collection which starts later and ends sooner is not taken for a wrong clock.
     snapshot, overtaken = store.new_snapshot(now), [each.id for each in store.dated_after(now)]
     for attempt, _ in attempts:
@@ -43,7 +45,7 @@ def collect(
                 for number, (attempt, deadline_s) in enumerate(attempts)
             ]
             try:
-                _read_in_waves(readings, requests)
+                _read_in_waves(readings, requests, deployed)
             finally:
                 for reading in readings:
                     reading.end()
@@ -54,17 +56,21 @@ def collect(
     return snapshot
 
 
-def _read_in_waves(readings: list[TimedReader], requests: set[ExpressionRequest]) -> None:
-    """Git is read at the revisions that the clusters report, and Prometheus is asked what the rest found."""
-    first = [reading for reading in readings if reading.attempt.kind != "prometheus"]
-    for reading in first:
-        reading.begin()
-    finish_turns(first)
-    revisions = [request for reading in first for request in reading.outcome.revisions]
-    requests.update(request for reading in first for request in reading.outcome.requests)
+def _read_in_waves(readings: list[TimedReader], requests: set[ExpressionRequest], deployed: Deployed) -> None:
+    """Git is read with what the clusters show, and Prometheus is asked what the rest found."""
+    clusters, repos, servers = (
+        [one for one in readings if one.attempt.kind == kind] for kind in ("cluster", "repo", "prometheus")
+    )
     for reading in readings:
-        if reading not in first:
+        if reading not in (*repos, *servers):
             reading.begin()
-        elif not reading.outcome.files:
-            reading.begin_revisions(revisions)
-    finish_turns(readings)
+    wait_for(clusters, readings)
+    for reading in clusters:
+        deployed.add(reading.outcome.deployed)
+    for reading in repos:
+        reading.begin()
+    wait_for(readings, readings)
+    requests.update(request for reading in readings for request in reading.outcome.requests)
+    for reading in servers:
+        reading.begin()
+    wait_for(servers, readings)

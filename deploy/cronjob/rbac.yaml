@@ -12,7 +12,7 @@ metadata:
   name: trueup
 rules:
   - apiGroups: [""]
-    resources: [configmaps, events, nodes, pods]
+    resources: [configmaps, events, nodes, pods, services]
     verbs: [list]
   - apiGroups: [apps]
     resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets]
@@ -22,6 +22,18 @@ rules:
     verbs: [list]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
+    verbs: [list]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [list]
+  - apiGroups: [apps.openshift.io]
+    resources: [deploymentconfigs]
     verbs: [list]
   # Also without Argo: a 403 cannot tell "not installed" from "not allowed".
   - apiGroups: [argoproj.io]

@@ -101,17 +101,6 @@ def test_a_fresh_interpreter_reads_what_a_fork_does(trueup, tmp_path, monkeypatc
     assert "PASSWORD" in str(found[0])
 
 
-def test_a_repository_that_is_late_in_its_second_turn_keeps_nothing(trueup, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "trueup.collectors.repo.collect.collect_repo",
-        lambda _spec, out: out.add(Coverage(env="prod", kind="Pod", namespace=None, items=1)),
-    )
-    monkeypatch.setattr("trueup.collectors.repo.argo.applied.collect_revisions", lambda *_: time.sleep(99))
-    run = trueup("collect", write(tmp_path / "shop", {"a.txt": "a"}), "--deadline", 0.5)
-    assert f"repo:shop: {OVERDUE}" in run.stderr or "repo:shop, code:shop" in run.stderr
-    assert trueup.sql("FROM coverage") == []
-
-
 @pytest.mark.parametrize(("terminal", "may_prompt"), [(True, True), (True, False), (False, True)])
 def test_only_a_program_that_may_prompt_keeps_the_terminal(monkeypatch, terminal, may_prompt):
     monkeypatch.setattr(os, "isatty", lambda _: terminal)

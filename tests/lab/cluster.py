@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests.lab.programs import program
 from tests.lab.servers import Server, free_ports, local_session
+from trueup.collectors.cluster.rows.objects import plural_of
 
 CONTEXT = "lab"
 RBAC = "rbac.authorization.k8s.io"
@@ -132,6 +133,17 @@ class Cluster:
             "PATCH", path, body, headers=headers, params={"fieldManager": "lab", "force": "true"}
         )
 
+    def define(self, api_version, *kinds):
+        """Serve custom kinds, with any fields."""
+        group, version = api_version.split("/")
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        for kind in kinds:
+            spec = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural_of(kind)}}
+            spec["versions"] = [{"name": version, "served": True, "storage": True, "schema": schema}]
+            about = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+            self.apply(about | {"metadata": {"name": f"{plural_of(kind)}.{group}"}, "spec": spec})
+        self.kubectl("wait", "crd", "--all", "--for=condition=Established")
+
     def new_namespace(self):
         name = f"lab-{next(self._numbers)}"
         self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
@@ -196,4 +208,4 @@ def _path_of(obj):
     version, namespace = obj["apiVersion"], obj["metadata"].get("namespace")
     group = "/api/v1" if version == "v1" else f"/apis/{version}"
     scope = f"/namespaces/{namespace}" if namespace else ""
-    return f"{group}{scope}/{obj['kind'].lower()}s/{obj['metadata']['name']}"
+    return f"{group}{scope}/{plural_of(obj['kind'])}/{obj['metadata']['name']}"

@@ -16,6 +16,7 @@ import pytest
 INSTALL_TIMEOUT_S = 900
 KUBERNETES = ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kustomize", "kubernetes-helm")
 DATABASES = ("postgresql", "redis-server")
+DEPLOYERS = ("argocd-cli", "helmfile", "flux")
 KUBELET = ("kubernetes-node=1.34",)
 CONTAINER_RUNTIME = ("containerd", "runc", "busybox-static", "containernetworking-plugins")
 NETWORK_PLUGINS = ("ptp", "host-local", "loopback")
@@ -97,6 +98,7 @@ INSTALLERS = {
     "kubernetes": functools.partial(_install_conda, KUBERNETES),
     "prometheus": _install_prometheus,
     "databases": functools.partial(_install_conda, DATABASES),
+    "deployers": functools.partial(_install_conda, DEPLOYERS),
     "node": _install_node,
 }
 BUNDLES = {
@@ -104,6 +106,7 @@ BUNDLES = {
     **dict.fromkeys(("kube-apiserver", "kube-controller-manager", "kube-scheduler"), "kubernetes"),
     **dict.fromkeys(("prometheus", "promtool"), "prometheus"),
     **dict.fromkeys(("initdb", "postgres", "redis-server"), "databases"),
+    **dict.fromkeys(("argocd", "helmfile", "flux"), "deployers"),
     **dict.fromkeys(NODE_PROGRAMS, "node"),
 }
 

@@ -5,12 +5,14 @@ import pytest
 
 from tests.repo.harvesting import Collected, deployment
 from tests.support import write
-from trueup.collectors.cluster.rows.objects import GENERATED
 from trueup.collectors.repo.checkout import Checkout
+from trueup.collectors.repo.helm.charts import Chart
 from trueup.collectors.repo.helm.render import render_chart
-from trueup.collectors.repo.helm.roots import helm_roots
 from trueup.collectors.repo.layout import Layout
-from trueup.collectors.repo.roots import Release
+from trueup.collectors.repo.releases.guessed import helm_roots
+from trueup.collectors.repo.renderers import Renderers
+from trueup.collectors.repo.roots import Release, Root
+from trueup.tables.drift import SET_AT_DEPLOY
 
 pytestmark = pytest.mark.usefixtures("lab_path")
 
@@ -72,7 +74,11 @@ def test_each_environment_is_rendered_and_each_value_points_to_what_set_it(tmp_p
 )
 def test_the_usual_layouts_of_values(tmp_path, path, env):
     checkout = Checkout(write(tmp_path, CHART | {path: "a: 1"}), ["Deployment"])
-    roots = helm_roots(checkout, Layout(checkout.paths, aliases={"live": "prod"}))
+    roots = [
+        one
+        for one in helm_roots(Renderers(checkout, Layout(checkout.paths, aliases={"live": "prod"})))
+        if isinstance(one, Root)
+    ]
     assert [(root.env, root.inputs) for root in roots] == [(env, {path} if env else set())]
 
 
@@ -105,20 +111,19 @@ def test_random_values_are_marked_and_a_schema_is_never_fetched(tmp_path):
         "api/templates/api.yaml": TEMPLATE + extra,
         "api/values.schema.json": '{"$ref": "file:///no/such/schema.json"}',
     }
-    (one,) = render_chart(Checkout(write(tmp_path, files), ["Deployment"]), "api", Release())
+    (one,) = render_chart(Chart(Checkout(write(tmp_path, files), ["Deployment"]), "api"), Release())
     assert one.obj["spec"]["template"]["spec"]["containers"][0]["args"] == [
         "steady",
-        GENERATED,
-        f"db.{GENERATED}",
+        SET_AT_DEPLOY,
+        f"db.{SET_AT_DEPLOY}",
     ]
 
 
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({"api/Chart.yaml": ABOUT + "dependencies: [{name: redis}]"}, "helm dependency build api"),
         ({"api/Chart.yaml": ABOUT + "dependencies: [{name: api, repository: 'file://.'}]"}, "on itself"),
-        ({"api/secrets-prod.yaml": "a: ENC[AES256_GCM,data:x]"}, "secrets-prod.yaml are encrypted"),
+        ({"api/secrets-prod.yaml": "$ANSIBLE_VAULT;1.1"}, "secrets-prod.yaml are encrypted"),
         ({"api/templates/b.yaml": 'a: {{ required "give a host" .Values.host }}'}, "give a host"),
         ({"api/values-prod.yaml": "a: ["}, "not valid YAML"),
         ({"api/values-prod.yaml": "- a"}, "not a mapping"),
@@ -224,7 +229,7 @@ def test_values_that_a_template_reads_for_another_chart_are_not_its_own(tmp_path
         "api/values-prod.yaml": "env: prod",
     }
     checkout = Checkout(write(tmp_path, files), ["Deployment"])
-    roots = helm_roots(checkout, Layout(checkout.paths))
+    roots = [one for one in helm_roots(Renderers(checkout, Layout(checkout.paths))) if isinstance(one, Root)]
     assert [(root.env, root.inputs) for root in roots] == [("prod", {"api/values-prod.yaml"})]
 
 
@@ -232,7 +237,7 @@ def test_a_workload_with_a_random_name_is_listed_as_unread(tmp_path):
     template = TEMPLATE.replace("name: api", "name: api-{{ randAlpha 12 | lower }}", 1)
     found = Collected(write(tmp_path, CHART | {"api/templates/api.yaml": template}))
     ((path, reason),) = found.pick("unread", "path", "reason")
-    assert path == "api/templates/api.yaml" and "name is generated" in reason
+    assert path == "api/templates/api.yaml" and "name is set at deploy" in reason
     assert not found.tables["workloads"] and not found.out.gaps
 
 

@@ -195,7 +195,7 @@ def test_copies_other_kinds_and_secrets_leave_no_trace():
         {"kind": "Node", "apiVersion": "longhorn.io/v1beta2", "metadata": {"name": "hunter2"}},
         {"kind": "Event", "metadata": {"name": "e"}, "message": "Liveness probe failed: hunter2"},
     )
-    assert rows["summary"] == "0 workloads, 1 pod, 1 usable boot"
+    assert rows["summary"] == "1 workload, 1 pod, 1 usable boot"
     assert rows["events"][0]["probe"] == "liveness"
     assert "hunter2" not in json.dumps(rows)
 

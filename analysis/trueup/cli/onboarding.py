@@ -21,8 +21,8 @@ def init(
     """Write a first trueup.toml from the repositories and the kubeconfig. Contacts nothing."""
     from trueup.config.model import DEFAULT_FILE
     from trueup.onboarding.contexts import match_contexts
-    from trueup.onboarding.survey import cluster_names, declared_environments
-    from trueup.onboarding.template import config_text
+    from trueup.onboarding.survey import cluster_names
+    from trueup.onboarding.template import config_text, release_text
     from trueup.reports.screen import Screen
 
     target = config or DEFAULT_FILE
@@ -32,13 +32,19 @@ def init(
         )
     folders = list(dict.fromkeys(folder.resolve() for folder in repos or [Path()]))
     try:
-        clusters, envs = cluster_names(kubeconfig), declared_environments(folders)
+        clusters, (envs, releases) = cluster_names(kubeconfig), survey(folders)
     except SourceError as error:
         raise UsageError(error.message, error.remedy) from None
     matches = match_contexts(envs, clusters, [folder.name for folder in folders])
     paths = [os.path.relpath(folder, target.parent.resolve()) for folder in folders]
     named = str(kubeconfig.expanduser().absolute()) if kubeconfig else None
-    text = config_text(paths, matches, sorted(clusters), named)
+    text = config_text(
+        paths,
+        matches,
+        sorted(clusters),
+        named,
+        [release_text(one, target.parent.resolve()) for one in releases],
+    )
     if only_print:
         sys.stdout.write(text)
         return

@@ -60,6 +60,4 @@ def timeline(
     sys.stdout.write(FORMATS[table_format](Answer(columns, [tuple(row[c] for c in columns) for row in rows])))
     seen |= {row["kind"] for row in rows}
     if unseen := [f"{kind}s ({source})" for kind, source in SOURCES.items() if kind not in seen]:
-        Screen(sys.stderr).line(
-            f"May be incomplete, as their source was not read whole: {', '.join(unseen)}."
-        )
+        Screen(sys.stderr).line(f"May be incomplete, as no source showed them all: {', '.join(unseen)}.")

@@ -4,12 +4,11 @@ from datetime import date
 from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
-from pydantic import Field, StrictBool, StrictFloat, StrictStr
+from pydantic import StrictBool, StrictFloat, StrictStr
 from pydantic import model_validator as validator
 
-from trueup.config.section import OneOrMore, Section
+from trueup.config.section import Globs, OneOrMore, Section
 
-Globs = Annotated[list[str], OneOrMore, Field(min_length=1)]
 Amount = StrictFloat | StrictStr
 
 

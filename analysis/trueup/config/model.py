@@ -11,10 +11,12 @@ from pydantic import PrivateAttr, ValidationError
 from trueup.config.code import CodeSettings
 from trueup.config.constants import ConstantSettings
 from trueup.config.consumers import IdempotentConsumer
+from trueup.config.drift import DriftSettings
 from trueup.config.environments import Environment
 from trueup.config.objectives import Objective
 from trueup.config.posture import PostureRule
 from trueup.config.readiness import ReadinessPolicy
+from trueup.config.releases import ReleaseSettings
 from trueup.config.rollouts import RolloutSettings
 from trueup.config.runbooks import RunbookSettings
 from trueup.config.section import Deadline, Duration, OneOrMore, RelativePath, Section, explain_invalid
@@ -67,6 +69,10 @@ class Config(Section):
     """Justifications of tuning constants."""
     readiness: ReadinessPolicy = ReadinessPolicy()
     """Which dependencies must and must never gate readiness, for every service."""
+    release: list[ReleaseSettings] = []
+    """How a Helm chart is deployed, where the repository does not show it."""
+    drift: DriftSettings = DriftSettings()
+    """Fields that something other than git owns."""
     sync: list[SyncPolicy] = []
     """How Argo CD must sync in each environment."""
     rollout: list[RolloutSettings] = []

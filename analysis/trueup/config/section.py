@@ -60,3 +60,4 @@ Duration = Annotated[timedelta, BeforeValidator(lambda text: parse_duration(str(
 Deadline = Annotated[Duration, Field(gt=timedelta(0))]
 RelativePath = Annotated[Path, AfterValidator(_beside_the_config)]
 OneOrMore = BeforeValidator(_listed)
+Globs = Annotated[list[str], OneOrMore, Field(min_length=1)]

@@ -136,6 +136,7 @@ def _repositories(
             known_envs=known_envs,
             env_aliases=tuple((alias, env) for env, given in config.env.items() for alias in given.aliases),
             code=config.code,
+            releases=tuple(config.release),
             error_codes=config.runbooks.error_codes,
             against=flags.against or config.against,
             history=flags.history or (DEFAULT_HISTORY if flags.since else 0),

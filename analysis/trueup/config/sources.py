@@ -9,6 +9,7 @@ from trueup.config.code import CodeSettings
 from trueup.config.postgres import PostgresSettings
 from trueup.config.prometheus import PrometheusSettings
 from trueup.config.redis import RedisSettings
+from trueup.config.releases import ReleaseSettings
 from trueup.config.runbooks import ErrorCodes
 
 DEFAULT_DEADLINE_S = 900
@@ -43,6 +44,7 @@ class RepoSpec(_Spec):
     ask_remote: bool = False
     # Name and folder of the other repositories of this collection, which an Application may point into.
     others: tuple[tuple[str, Path], ...] = ()
+    releases: tuple[ReleaseSettings, ...] = ()
     # Recorded renders to replay in place of running Kustomize.
     recording: Path | None = None
 

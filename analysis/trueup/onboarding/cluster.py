@@ -17,8 +17,10 @@ _COSTS = {
     "Rollout": ("probes/*", "drift/*"),
     "Node": ("probes/startup-budget-*",),
     "Event": ("probes/startup-budget-tight",),
-    "ConfigMap": ("drift/stale-pods",),
-    "HorizontalPodAutoscaler": ("drift/workload",),
+    "DeploymentConfig": ("probes/*", "drift/*"),
+    "ConfigMap": ("drift/stale-pods", "drift/object"),
+    "HorizontalPodAutoscaler": ("drift/workload", "drift/object"),
+    **dict.fromkeys(("Service", "Ingress", "PodDisruptionBudget", "ScaledObject"), ("drift/object",)),
     "Application": ("gitops/*",),
 }
 

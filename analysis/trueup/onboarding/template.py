@@ -1,8 +1,11 @@
 """The text of a first trueup.toml."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
+from trueup.config.releases import ReleaseSettings
 from trueup.onboarding.contexts import Match
 
 _EXAMPLES = """\
@@ -20,7 +23,11 @@ _EXAMPLES = """\
 
 
 def config_text(
-    repos: Sequence[str], matches: Mapping[str, list[Match]], contexts: Sequence[str], kubeconfig: str | None
+    repos: Sequence[str],
+    matches: Mapping[str, list[Match]],
+    contexts: Sequence[str],
+    kubeconfig: str | None,
+    releases: Sequence[str] = (),
 ) -> str:
     lines = [
         "# Settings for trueup. Try them with `trueup doctor`, then run `trueup scan`.",
@@ -37,7 +44,19 @@ def config_text(
     matched = {match.context for candidates in matches.values() for match in candidates}
     if others := [context for context in contexts if context not in matched]:
         lines += ["# Contexts that match no environment:", *(f"#   {quoted(name)}" for name in others), ""]
+    if releases:
+        lines += [
+            "# Nothing in the repositories shows how these charts are deployed. Correct and uncomment each.",
+            *releases,
+        ]
     return "\n".join([*lines, _EXAMPLES])
+
+
+def release_text(release: ReleaseSettings, folder: Path) -> str:
+    chart, *values = (quoted(os.path.relpath(path, folder)) for path in (release.chart, *release.values))
+    settings = [f"chart = {chart}", f"env = {quoted(release.env or '')}", f"values = [{', '.join(values)}]"]
+    settings += ['name = "NAME"', 'namespace = "NAMESPACE"', 'set_at_deploy = ["image.tag"]']
+    return "".join(f"# {line}\n" for line in ("[[release]]", *settings))
 
 
 def _environment(env: str, candidates: list[Match], kubeconfig: str | None) -> Iterator[str]:

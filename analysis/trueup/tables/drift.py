@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 from trueup.tables.schema import Row, Side, table
 
-Outcome = Literal["same", "differs", "unknown"]
+# Stands in place of a value, or a part of one, that only the deployer can know.
+SET_AT_DEPLOY = "(set at deploy)"
+Outcome = Literal["same", "differs", "unknown", "left out"]
 
 
 @table("workload_fields", fed_by=("repo", "cluster"))
@@ -24,15 +26,23 @@ class WorkloadField(Row):
     part_of: Annotated[str | None, "The field of the container, probe or list item that holds it"] = None
     placeholder: Annotated[bool, "True when it looks like text that a pipeline fills in"] = False
     generated: Annotated[bool, "True when only the deployer can know it, so it is not compared"] = False
+    doubt: Annotated[str | None, "An input of the deployer that is not known, and that it may depend on"] = (
+        None
+    )
     root: Annotated[str | None, "As in `workloads`"] = None
     repo: Annotated[str | None, "Repository"] = None
     path: Annotated[str | None, "File that set it last"] = None
     line: Annotated[int | None, "Line in that file"] = None
 
 
+@table("internal.object_fields", fed_by=("repo", "cluster"))
+class ObjectField(WorkloadField):
+    """One value of an object that is no workload. `workload_kind` and `workload` name the object."""
+
+
 @table("compared_values", fed_by=("repo", "cluster"), stored=False)
 class ComparedValue(Row):
-    """Each field of a declared workload beside the live one's. An item that one side lacks is one row."""
+    """Each field of a declared object beside the live one's. An item that one side lacks is one row."""
 
     env: Annotated[str, "Environment"]
     namespace: Annotated[str | None, "The live workload's namespace"]
@@ -42,8 +52,8 @@ class ComparedValue(Row):
     field: Annotated[str, "As in `workload_fields`"]
     declared: Annotated[str | None, "The value in git, or its default; NULL where there is neither"]
     observed: Annotated[str | None, "The live value, or its default; NULL where there is neither"]
-    outcome: Annotated[Outcome, "`same`, `differs` or `unknown`"]
-    note: Annotated[str | None, "Why it is `unknown`, or why unequal values are not drift"] = None
+    outcome: Annotated[Outcome, "`same`, `differs`, `unknown`, or `left out` where git does not own it"]
+    note: Annotated[str | None, "Why it is `unknown` or left out, or why unequal values are not drift"] = None
     cause: Annotated[str | None, "For a difference, all of the workload's differences in words"] = None
     position: Annotated[int, "Order within the workload; the most telling difference is first"] = 0
     repo: Annotated[str | None, "Repository"] = None
@@ -80,7 +90,7 @@ class ConfigMap(Row):
 
 @table("config_map_uses", fed_by=("cluster",))
 class ConfigMapUse(Row):
-    """A ConfigMap from which a long-running container of a live workload takes variables."""
+    """A ConfigMap from which a long-running container of a live workload takes variables or a `subPath`."""
 
     env: Annotated[str, "Environment"]
     namespace: Annotated[str | None, "Namespace"]

@@ -22,6 +22,9 @@ class ArgoClaim(Row):
     sources: Annotated[int, "How many sources that revision was rendered from"]
     only: Annotated[list[str] | None, "The `Kind/name`s that the claim is limited to, after a selective sync"]
     missing: Annotated[list[str], "Objects that were to be applied, and that it reports as missing"]
+    out_of_sync: Annotated[
+        list[str] | None, "Those that it calls OutOfSync, with no word of their health"
+    ] = None
     resources: Annotated[int, "How many objects it manages"]
 
 

@@ -3,7 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
+from trueup.tables.drift import SET_AT_DEPLOY
 from trueup.tables.schema import Row, Side, table
+
+# What a selector matches in place of a namespace that only the deployer knows.
+ANY_NAMESPACE = f".+|{SET_AT_DEPLOY}"
 
 
 @table("rules", fed_by=("repo", "prometheus"))

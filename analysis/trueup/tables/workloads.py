@@ -12,8 +12,9 @@ Renderer = Literal["kustomize", "helm", "plain"]
 
 @table("workloads", fed_by=("repo", "cluster"))
 class Workload(Row):
-    """A Deployment, StatefulSet, DaemonSet, Rollout, CronJob, or a Job, ReplicaSet or Pod with no owner.
+    """A Deployment, StatefulSet, DaemonSet, Rollout, DeploymentConfig or CronJob.
 
+    A Job, ReplicaSet or Pod counts if it has no owner.
     One that is declared several ways appears once for each environment: Kustomize wins over plain files.
     """
 
@@ -27,6 +28,9 @@ class Workload(Row):
     created_at: Annotated[datetime | None, "Creation time (live)"] = None
     labels: Annotated[dict[str, str], "Labels"]
     renderer: Annotated[Renderer | None, "How it was declared: `kustomize`, `helm` or `plain`"] = None
+    doubt: Annotated[str | None, "An input of its deployer that is not known, and that it may depend on"] = (
+        None
+    )
     root: Annotated[str | None, "The folder that was rendered, or the plain file"] = None
     repo: Annotated[str | None, "Repository"] = None
     path: Annotated[str | None, "File that declares it"] = None

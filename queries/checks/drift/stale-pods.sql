@@ -13,8 +13,8 @@ outcomes:
   stalled: {fail: "{lag}; nothing has moved since {moved}"}
   past deadline: {fail: "{lag}; the rollout passed its progress deadline"}
   unrefreshed:
-    fail: "{unrefreshed} of {running} running pods started before ConfigMap {changed_map} was changed, and take variables from it"
-    cause: "ConfigMap {namespace}/{changed_map} in {env} changed after pods took variables from it"
+    fail: "{unrefreshed} of {running} running pods started before ConfigMap {changed_map} was changed, and get its values only as they start"
+    cause: "ConfigMap {namespace}/{changed_map} in {env} changed after pods took its values"
     fix: Restart the workload. A content hash in the ConfigMap's name or in a pod annotation does that on each change.
     confirm: kubectl -n {namespace} get configmap/{changed_map} --show-managed-fields -o yaml
   current: {pass: "its {running} running pods are up to date"}
@@ -26,7 +26,7 @@ outcomes:
       the dump is dated. Dump it again, or give --captured-at
   untimed: {unknown: "{lag}, but nothing shows since when. Scan the cluster, or dump with --show-managed-fields"}
   map unseen:
-    unknown: "it takes variables from ConfigMap {unseen_map}, which was not seen. Include configmaps in the scan, or in a dump with --whole"
+    unknown: "it takes values from ConfigMap {unseen_map}, which was not seen. Include configmaps in the scan, or in a dump with --whole"
   map undated:
     unknown: "nothing shows whether ConfigMap {undated_map} changed after its pods started. Dump with --show-managed-fields"
   unseen: {unknown: "its pods, or their revisions, were not read. Include pods and replicasets in the dump or the scan"}

@@ -17,6 +17,7 @@ outcomes:
   ambiguous: {unknown: "cannot be compared: {ambiguity}"}
   undecided: {unknown: "cannot be compared: {doubt}"}
   renamed: {unknown: "not found under this name, but its chart may be installed under another release name"}
+  guessed: {unknown: "not found, but that may depend on {guess}"}
   finished: {unknown: "not found, but a {kind} may have finished and been removed"}
   hook: {unknown: "not found, but a hook may not have run, or may have been removed afterwards"}
   unseen: {unknown: "not seen: {kind}s were not listed whole in {wanted}. Scan them, or dump them with no selector and add --whole"}

@@ -6,13 +6,13 @@ deploys over any other. One that names no namespace matches
 the live workload of its kind and name, if there is just one that no other declaration claims. `env`, `namespace`,
 `kind` and `name` are the live workload's, or the declared ones when `live_source` is NULL. `ambiguity` says why the
 match cannot be relied on, and is NULL when it can. Where the only doubt is a rival declaration, `disputed` lists
-the values that the rivals have instead. Join declared rows of other tables on `declared_source`, `root`,
+the values that the rivals have instead. `guess` is the workload's `doubt`. Join declared rows of other tables on `declared_source`, `root`,
 `declared_env`, `declared_namespace` (both with IS NOT DISTINCT FROM), kind and name.
 */
 WITH declared AS (
     SELECT
         applies.env, w.namespace, w.kind, w.name, w.source, w.env AS declared_env,
-        w.renderer, w.root, w.repo, w.path, w.line, applies.rank,
+        w.renderer, w.root, w.repo, w.path, w.line, w.doubt, applies.rank,
         EXISTS (
             FROM deploy_targets AS t
             WHERE t.source = w.source AND t.repo = w.repo AND t.root = w.root AND t.env IS NOT DISTINCT FROM w.env
@@ -81,6 +81,8 @@ SELECT
     c.repo,
     c.path,
     c.line,
+    c.targeted,
+    c.doubt AS guess,
     CASE
         WHEN c.candidates IS NOT NULL
             THEN 'the manifest names no namespace, and it runs in ' || array_to_string(c.candidates, ', ')

@@ -1,25 +1,5 @@
 -- Each declared workload beside the live one: what differs, or why it was not found.
-WITH compared AS (
-    SELECT
-        env, namespace, kind, name,
-        count(*) FILTER (outcome = 'same') AS same,
-        list(
-            {
-                'what': concat_ws(' ', container, field), 'declared': coalesce(declared, 'absent'),
-                'observed': coalesce(observed, 'absent'), 'path': path, 'line': line
-            }
-            ORDER BY position
-        ) FILTER (outcome = 'differs') AS differences,
-        list(fault_key) FILTER (outcome = 'differs') AS differing,
-        min(cause) AS difference_cause,
-        min(note) FILTER (outcome = 'unknown') AS doubt,
-        min(note) FILTER (outcome = 'same') AS explained,
-        count(*) FILTER (outcome = 'unknown') AS undecided
-    FROM compared_values
-    GROUP BY env, namespace, kind, name
-),
-
-seen AS (
+WITH seen AS (
     SELECT env, kind, bool_or(namespace IS NULL) AS everywhere, list(namespace) AS namespaces
     FROM coverage
     GROUP BY env, kind
@@ -53,14 +33,12 @@ judged AS (
             WHEN NOT looked THEN 'unseen'
             WHEN m.kind IN ('Job', 'Pod') THEN 'finished'
             WHEN h.name IS NOT NULL THEN 'hook'
-            WHEN m.renderer = 'helm' AND list_contains(u.namespaces, coalesce(m.namespace, u.namespaces[1])) THEN 'renamed'
+            WHEN m.guess IS NOT NULL THEN 'guessed'
+            WHEN m.renderer = 'helm' AND NOT m.targeted AND list_contains(u.namespaces, coalesce(m.namespace, u.namespaces[1])) THEN 'renamed'
             ELSE 'missing'
-        END AS state,
-        array_to_string(list_transform(
-            c.differences, lambda d: d.what || ' is ' || d.declared || ' in git, ' || d.observed || ' live'
-        ), '; ') AS described
+        END AS state
     FROM declared_matches AS m
-    LEFT JOIN compared AS c USING (env, namespace, kind, name)
+    LEFT JOIN internal.compared_objects AS c USING (env, namespace, kind, name)
     LEFT JOIN seen ON seen.env = m.env AND seen.kind = m.kind
     LEFT JOIN undeclared AS u ON u.env = m.env AND u.kind = m.kind
     LEFT JOIN hooks AS h
@@ -72,8 +50,7 @@ SELECT
     explained, ambiguity, difference_cause AS cause, coalesce(differing, ['missing']) AS fault_keys,
     coalesce(doubt, if(state = 'undecided', 'its fields were not read. Scan again', NULL)) AS doubt,
     coalesce('namespace ' || namespace, 'every namespace') AS wanted,
-    [d.what || ' ' || d.declared FOR d IN differences] AS in_git,
-    [d.what || ' ' || d.observed FOR d IN differences] AS live,
+    in_git, live, guess,
     CASE
         WHEN namespace IS NULL
             THEN 'kubectl get ' || lower(kind) || ' -A --field-selector ' || shell_quote('metadata.name=' || name)

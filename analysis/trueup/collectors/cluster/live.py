@@ -9,7 +9,9 @@ from urllib.parse import quote
 
 from trueup.collectors.cluster.api import ClusterApi, RequestRefused
 from trueup.collectors.cluster.applications import list_applications
+from trueup.collectors.cluster.capabilities import read_capabilities
 from trueup.collectors.cluster.kubeconfig import Kubeconfig, kubeconfig_files
+from trueup.collectors.cluster.rows.objects import plural_of
 from trueup.collectors.cluster.rows.reader import ClusterReader
 from trueup.collectors.cluster.watch import PodWatch
 from trueup.collectors.runtime.harvest import Harvest
@@ -32,7 +34,7 @@ class Resource:
 
     @property
     def plural(self) -> str:
-        return f"{self.kind.lower()}s"
+        return plural_of(self.kind)
 
     @property
     def qualified_name(self) -> str:
@@ -58,8 +60,13 @@ RESOURCES = (
     Resource("Rollout", "argoproj.io/v1alpha1", required=False, custom=True),
     Resource("Node", "v1", required=False, namespaced=False),
     Resource("Event", "v1", required=False),
-    Resource("HorizontalPodAutoscaler", "autoscaling/v1", required=False),
+    Resource("HorizontalPodAutoscaler", "autoscaling/v2", required=False),
     Resource("ConfigMap", "v1", required=False),
+    Resource("Service", "v1", required=False),
+    Resource("Ingress", "networking.k8s.io/v1", required=False),
+    Resource("PodDisruptionBudget", "policy/v1", required=False),
+    Resource("ScaledObject", "keda.sh/v1alpha1", required=False, custom=True),
+    Resource("DeploymentConfig", "apps.openshift.io/v1", required=False, custom=True),
 )
 
 
@@ -92,6 +99,7 @@ class _Collection:
             self._watch()
         if self._list_everything():
             list_applications(self._api, self._spec, self._reader.add, self._out)
+            self._note_capabilities()
         scopes = {namespace for resource, namespace in self._listed.items() if resource.required}
         # A user who may list nothing cluster-wide means their context's namespace, as with kubectl.
         namespace = asked or (self._api.default_namespace if scopes and None not in scopes else None)
@@ -104,6 +112,15 @@ class _Collection:
             self._out.summary += f" in namespace {namespace} only"
             reason = f"{self._api.name} may list only its own namespace, {namespace}. Name others with -n"
             self._unread("other namespaces", reason, gap=False)
+
+    def _note_capabilities(self) -> None:
+        told = read_capabilities(self._api)
+        self._out.deployed.clusters.add((self._spec.env, told))
+        # A role that predates a kind is refused it, even where the kind is not installed.
+        for resource in [one for one in self._refusals if one.custom and one not in self._listed]:
+            if told.api_versions and resource.api_version not in told.api_versions:
+                del self._refusals[resource]
+                self._out.add(Coverage(env=self._spec.env, kind=resource.kind, items=0))
 
     def _watch(self) -> None:
         """Before the listings, which then show how it all ended."""

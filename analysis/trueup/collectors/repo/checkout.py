@@ -3,18 +3,20 @@
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from trueup.collectors.git.files import list_files
-from trueup.decoding import as_utf8
+from trueup.decoding import as_utf8, text_with_lf
 from trueup.parsers.yaml_text import YamlError, load_documents
 
 MAX_FILE_BYTES = 32 * 2**20
 # The one thing that JSON may hold and YAML may not.
 _SURROGATE_PAIR = re.compile(rb"(?i)(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}")
+_CONTAINERS = re.compile(rb'containers"?:\s*+[-\[]')
 
 
 class Unreadable(Exception):
@@ -34,7 +36,9 @@ class Checkout:
         """`kinds` are the Kubernetes kinds that someone reads. Text that names none is never parsed."""
         self.paths = list_files(folder)
         self.folder = folder.resolve()
+        self.listed = frozenset(self.paths)
         self._real = cache(os.path.realpath)
+        self.lines, self.numbered_lines = lru_cache(256)(self._lines), lru_cache(256)(self._numbered_lines)
         names = "|".join(kinds)
         self._wanted = re.compile(rf"""kind["']?\s*:\s*["']?(?:{names})(?:List)?\b""".encode(), re.IGNORECASE)
 
@@ -56,7 +60,33 @@ class Checkout:
         return data
 
     def names_wanted_kind(self, data: bytes) -> bool:
-        return bool(self._wanted.search(as_utf8(data)))
+        """Or holds a pod's template, whatever its kind."""
+        text = as_utf8(data)
+        return bool(self._wanted.search(text) or (_CONTAINERS.search(text) and b"kind" in text))
+
+    def in_folder(self, folder: str) -> list[str]:
+        return self._by_folder.get("" if folder == "." else folder, [])
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.paths:
+            found[path.rpartition("/")[0]].append(path)
+        return found
+
+    def text(self, path: str) -> str:
+        return text_with_lf(self.read(path))
+
+    def _lines(self, path: str) -> list[str]:
+        """None of a file that cannot be read."""
+        try:
+            return self.text(path).split("\n")
+        except Unreadable:
+            return []
+
+    def _numbered_lines(self, path: str) -> dict[str, int]:
+        """Where each text, without its indentation, first stands."""
+        return {line.strip(): number for number, line in reversed(list(enumerate(self.lines(path), 1)))}
 
 
 def parse(data: bytes | str, path: str, *, is_json: bool = False, below_line: int = 0) -> list[Any]:

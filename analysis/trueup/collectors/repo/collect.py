@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from trueup.collectors.git.files import absent_files, closed_folders
+from trueup.collectors.repo.argo.applied import collect_revisions
 from trueup.collectors.repo.argo.follow import argo_followers
 from trueup.collectors.repo.checkout import Checkout
 from trueup.collectors.repo.codeowners import find_code_owners
@@ -14,11 +15,14 @@ from trueup.collectors.repo.dashboards import one_of_each_dashboard
 from trueup.collectors.repo.evidence import find_evidence
 from trueup.collectors.repo.find_constants import find_constants
 from trueup.collectors.repo.flux.follow import Flux
-from trueup.collectors.repo.helm.roots import helm_roots
+from trueup.collectors.repo.helmfile.releases import helmfile_roots
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.mentions import find_mentions
+from trueup.collectors.repo.pipelines.releases import pipeline_roots
 from trueup.collectors.repo.readers import READERS
 from trueup.collectors.repo.recent_commits import recent_commits
+from trueup.collectors.repo.releases.configured import configured_roots, unless_configured
+from trueup.collectors.repo.releases.guessed import helm_roots
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Root
 from trueup.collectors.repo.runbooks.documents import read_documents
@@ -26,8 +30,10 @@ from trueup.collectors.repo.runbooks.promises import find_promises
 from trueup.collectors.repo.runbooks.statements import find_statements
 from trueup.collectors.repo.targets import Follower, RenderedRoot, read_all
 from trueup.collectors.repo.terraform.redrive import find_redrive_policies
+from trueup.collectors.runtime.deployed import Deployed
 from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
 from trueup.config.sources import RepoSpec
+from trueup.errors import SourceError
 from trueup.tables.argo import ArgoApp
 from trueup.tables.dashboards import Dashboard, DashboardQuery
 from trueup.tables.environments import DeclaredEnvironment, DeployTarget, Unrendered
@@ -38,7 +44,20 @@ from trueup.tables.workloads import Workload
 from trueup.wording import counted
 
 
-def collect_repo(spec: RepoSpec, out: Harvest) -> None:
+def collect_deployed(spec: RepoSpec, deployed: Deployed, out: Harvest) -> None:
+    """The work tree, and then git at the revisions that Argo CD reports."""
+    renderers, followed = collect_repo(spec, out, deployed)
+    try:
+        with out.all_or_nothing():
+            collect_revisions(spec, renderers, followed, out)
+    except SourceError as error:
+        out.add(Unread(repo=spec.name, path=".git", reason=str(error), gap=True))
+
+
+def collect_repo(
+    spec: RepoSpec, out: Harvest, deployed: Deployed | None = None
+) -> tuple[Renderers, set[tuple[str, str]]]:
+    """Returns what it has rendered, and each URL and revision that its Applications follow."""
     checkout = Checkout(spec.folder, READERS)
     for path, why in closed_folders(spec.folder, checkout.paths).items():
         reason = f"cannot be entered: {why}. Check its permissions, or have git ignore it."
@@ -53,12 +72,12 @@ def collect_repo(spec: RepoSpec, out: Harvest) -> None:
         out.add(
             Unread(repo=spec.name, path=path, reason=reason, gap=own and path.endswith((".yaml", ".yml")))
         )
-    renderers = out.renderers = Renderers(checkout, layout, spec.recording)
-    roots = [*renderers.kustomize.roots(layout), *helm_roots(checkout, layout), *renderers.plain.roots]
+    renderers = Renderers(checkout, layout, spec.recording, deployed, spec.others)
+    roots = find_roots(renderers, spec)
     # Constants are read beside the renderers. Any earlier, they would only delay the first render.
     with ThreadPoolExecutor(1) as pool:
         constants = pool.submit(find_constants, checkout, layout, spec.name)
-        _collect_objects(roots, renderers, spec, out)
+        followed = _collect_objects(roots, renderers, spec, out)
         out.extend(find_evidence(checkout, spec.name))
         documents, unread = read_documents(checkout, spec.name)
         out.extend(unread)
@@ -69,10 +88,21 @@ def collect_repo(spec: RepoSpec, out: Harvest) -> None:
         out.extend(recent_commits(spec.folder, spec.name))
         out.progress("dating constants")
         out.extend(constants.result())
+    return renderers, followed
 
 
-def _collect_objects(roots: list[Root], renderers: Renderers, spec: RepoSpec, out: Harvest) -> None:
+def find_roots(renderers: Renderers, spec: RepoSpec) -> list[Root | Unread]:
+    guessed = [*renderers.kustomize.roots(renderers.layout), *helm_roots(renderers), *renderers.plain.roots]
+    configured = list(configured_roots(renderers, spec))
+    found = [*helmfile_roots(renderers), *pipeline_roots(renderers)]
+    return [*configured, *unless_configured(found, configured), *guessed]
+
+
+def _collect_objects(
+    found: list[Root | Unread], renderers: Renderers, spec: RepoSpec, out: Harvest
+) -> set[tuple[str, str]]:
     checkout, layout, plain = renderers.checkout, renderers.layout, renderers.plain
+    roots = [one for one in found if isinstance(one, Root)]
     read = partial(
         read_all, renderers=renderers, followers=_followers(renderers, spec), repo=spec.name, out=out
     )
@@ -84,9 +114,15 @@ def _collect_objects(roots: list[Root], renderers: Renderers, spec: RepoSpec, ou
         readings, examples = read([root for root in roots if root in examples]), set()
     reason = "left out as a test or an example. To read it, scan its folder"
     unread = [Unread(path=root.path, reason=reason) for root in tests | examples] + plain.unread
-    _write(readings, unread, spec, out)
+    used = {path for reading in readings for path in (reading.root.path, *reading.root.inputs)}
+    unread += [one for one in found if isinstance(one, Unread) and one.path not in used]
+    rows = _rows(readings, unread, spec, out)
+    out.extend(rows)
+    out.summary = _summary(rows)
     envs = {*spec.known_envs, *(reading.root.env for reading in readings if reading.root.env)}
     out.extend(find_mentions(checkout, envs, spec.name))
+    apps = (row for row in rows if isinstance(row, ArgoApp))
+    return {pair for app in apps for pair in zip(app.repo_urls, app.target_revisions, strict=True)}
 
 
 def _followers(renderers: Renderers, spec: RepoSpec) -> dict[str, Follower]:
@@ -101,8 +137,9 @@ def _folder(root: Root) -> str:
     return posixpath.dirname(root.path) or "." if is_file else root.path
 
 
-def _write(readings: list[RenderedRoot], unread: list[Unread], spec: RepoSpec, out: Harvest) -> None:
+def _rows(readings: list[RenderedRoot], unread: list[Unread], spec: RepoSpec, out: Harvest) -> list[Row]:
     rows = list(one_of_each_workload([candidate for reading in readings for candidate in reading.workloads]))
+    rows += one_of_each_workload([candidate for reading in readings for candidate in reading.objects])
     rules: list[Rule] = []
     dashboards: list[Dashboard | DashboardQuery] = []
     for reading in readings:
@@ -123,8 +160,8 @@ def _write(readings: list[RenderedRoot], unread: list[Unread], spec: RepoSpec, o
         if isinstance(row, DashboardQuery) and row.used_by == "panel" and row.resolved and not row.hidden:
             out.requests.add(ExpressionRequest(row.env, row.resolved))
 
-    failures = {(reading.root.env, path): error for reading in readings for path, error in reading.failures}
-    for (env, path), error in failures.items():
+    failures = {(one.root.env, path, str(error)): error for one in readings for path, error in one.failures}
+    for (env, path, _), error in failures.items():
         rows.append(Unrendered(env=env, repo=spec.name, path=path, reason=str(error)))
         unread.append(Unread(env=env, path=path, reason=str(error), gap=error.gap))
     for _, note in sorted({(note.path, note.env or "", note.reason): note for note in unread}.items()):
@@ -136,10 +173,7 @@ def _write(readings: list[RenderedRoot], unread: list[Unread], spec: RepoSpec, o
         for root in (reading.root for reading in readings)
         if root.target
     ]
-    apps = (row for row in rows if isinstance(row, ArgoApp))
-    out.followed = {pair for app in apps for pair in zip(app.repo_urls, app.target_revisions, strict=True)}
-    out.extend(rows)
-    out.summary = _summary(rows)
+    return rows
 
 
 def _environments(readings: list[RenderedRoot], repo: str) -> list[DeclaredEnvironment]:

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from trueup.measures.drift.fields import label
-from trueup.tables.drift import WorkloadField
+from trueup.collectors.repo.roots import Root
+from trueup.measures.drift.fields import ABSENT, label
+from trueup.tables.drift import ObjectField, WorkloadField
 from trueup.tables.environments import WorkloadCopy
 from trueup.tables.rules import Rule
 from trueup.tables.schema import Row
@@ -16,23 +17,26 @@ PREFERENCE: tuple[Renderer, ...] = ("kustomize", "helm", "plain")
 
 @dataclass(frozen=True)
 class Candidate:
-    """One declaration of a workload, with all its rows."""
+    """One declaration of a workload, with all its rows. For any other object, `workload` only names it."""
 
     workload: Workload
     rows: list[Row]
-    # Whether Argo CD or Flux points to it.
-    targeted: bool = False
+    root: Root
 
     @property
     def rank(self) -> int:
-        return -1 if self.targeted else PREFERENCE.index(self.workload.renderer or "plain")
+        return -1 if self.root.target else PREFERENCE.index(self.workload.renderer or "plain")
 
 
 def one_of_each_workload(candidates: list[Candidate]) -> Iterator[Row]:
     """Keep a deployer's target, else the best renderer's; among equals, that of the largest root."""
     sizes = Counter(candidate.workload.root for candidate in candidates)
     for group in _same_workloads(candidates):
+        group = [one for one in group if not any(_overrules(other.root, one.root) for other in group)]
         chosen, *others = sorted(group, key=lambda one: (one.rank, -sizes[one.workload.root]))
+        if isinstance(chosen.rows[0], ObjectField):
+            yield from _with_doubts(chosen, [other for other in others if other.rank == chosen.rank])
+            continue
         yield from chosen.rows
         for other in others:
             ours, theirs = _values(chosen), _values(other)
@@ -54,6 +58,26 @@ def one_of_each_workload(candidates: list[Candidate]) -> Iterator[Row]:
                 path=other.workload.path,
                 line=other.workload.line,
             )
+
+
+def _overrules(one: Root, other: Root) -> bool:
+    return one.target == other.target and one.position > other.position
+
+
+def _with_doubts(chosen: Candidate, rivals: list[Candidate]) -> Iterable[Row]:
+    """Either of two equal declarations may be the one deployed, so what they dispute cannot fail."""
+    rows = {row.field: row for row in chosen.rows if isinstance(row, ObjectField)}
+    ours = _values(chosen)
+    for rival in rivals:
+        theirs, doubt = _values(rival), f"whether {chosen.root.path} or {rival.root.path} is deployed"
+        for row in (*chosen.rows, *rival.rows):
+            if isinstance(row, ObjectField) and ours.get(row.field) != theirs.get(row.field):
+                first = next(iter(rows.values()))
+                absent = replace(
+                    first, field=row.field, value=ABSENT, part_of=row.part_of, default_value=row.default_value
+                )
+                rows[row.field] = replace(rows.get(row.field, absent), doubt=doubt)
+    return rows.values()
 
 
 def _same_workloads(candidates: list[Candidate]) -> Iterator[list[Candidate]]:

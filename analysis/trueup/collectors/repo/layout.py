@@ -42,6 +42,8 @@ class Layout:
             for name in names
             for word in name
         )
+        # Names of values files that the repository's structure shows to be environments.
+        self.sites: set[str] = set()
         # It is asked once for each field of each workload.
         self._cached_env_of = cache(self._env_of)
 
@@ -58,7 +60,7 @@ class Layout:
     def values_env(self, names: str, *, below: str) -> str | None:
         """The environment of the values file `below`, whose path says `names` besides `values`."""
         last = names.rpartition("/")[2]
-        if usual_spelling(last) in self._known:
+        if usual_spelling(last) in self._known or last in self.sites:
             return self.named(last)
         split = words(last)
         if any(map(is_stage, split)) and all(is_stage(word) or _REGION.fullmatch(word) for word in split):
@@ -66,6 +68,12 @@ class Layout:
             alone = last in _DOUBTFUL and not self.holds_environments(below) and not self._has_stages
             return None if alone else self.named(last)
         return self.env_of(names)
+
+    def env_of_values(self, path: str) -> str | None:
+        """The environment of a values file that a deployer names."""
+        stem = re.sub(r"^(?:\$[^/]*/|\.\./|/)+|\.\w+$", "", path)
+        names = re.sub(r"(?:^|[-._/])values(?=$|[-._/])[-._]?", "/", stem).strip("/")
+        return self.values_env(names, below=stem) if names else None
 
     def _env_of(self, path: str, is_file: bool) -> str | None:
         """The user's own names come first, then names of stages, then any folder under `overlays/`."""

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
+from trueup.collectors.cluster.rows.object_fields import is_compared_object
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, unwrap_lists
 from trueup.collectors.cluster.rows.origin import FieldPath, Place
-from trueup.collectors.cluster.rows.workloads import is_workload, template_path
+from trueup.collectors.cluster.rows.workloads import borrows_template, is_workload, template_path
 from trueup.collectors.git.damage import placeholder_problem
 from trueup.collectors.repo.checkout import MAX_FILE_BYTES, TooLarge, Unreadable, parse
 from trueup.collectors.repo.dashboards import DASHBOARD_FILE, looks_like_dashboard
@@ -17,7 +18,8 @@ from trueup.collectors.repo.kustomize.kustomizations import Kustomizations
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.manifest_text import TEMPLATE_SUFFIXES, readable_documents
 from trueup.collectors.repo.placed import placed_document
-from trueup.collectors.repo.roots import Declared, Root
+from trueup.collectors.repo.readers import NOT_APPLIED
+from trueup.collectors.repo.roots import Declared, Root, refuse
 from trueup.decoding import as_utf8
 from trueup.redact.names import CREDENTIAL
 from trueup.tables.sources import Unread
@@ -60,7 +62,7 @@ class PlainFiles:
                 self.unread.append(Unread(path=path, reason=str(error)))
                 return
             # As a root, it is left out where it is only a test or an example.
-            render = partial(_refuse, error)
+            render = partial(refuse, error)
         if render:
             env = layout.env_of(path, is_file=True)
             self.roots.append(Root(path=path, env=env, renderer="plain", render=render))
@@ -109,6 +111,9 @@ class PlainFiles:
                 )
             elif is_workload(obj) and (reason := self._why_not_deployed(obj, path)):
                 self.unread.append(Unread(path=path, reason=reason))
+            elif is_compared_object(obj) and (_is_saved(obj) or self._is_spare(path)):
+                # It may still hold rules or dashboards.
+                yield Declared(obj | {NOT_APPLIED: True}, partial(_locate, obj, path))
             else:
                 yield Declared(obj, partial(_locate, obj, path))
         if hidden:
@@ -116,22 +121,26 @@ class PlainFiles:
                 "a workload in it may be encrypted with SOPS. Encrypt only `data` and `stringData`"
             )
 
+    def _is_spare(self, path: str) -> bool:
+        return (posixpath.dirname(path) or ".") in self._tree.by_folder or "patch" in path.lower()
+
     def _why_not_deployed(self, obj: KubeObject, path: str) -> str | None:
-        # Compared with the cluster it came from, a dump would hide all drift.
-        if obj.get("status") and any(dig(obj, "metadata", key) for key in ("uid", "creationTimestamp")):
+        if _is_saved(obj):
             return "saved from a cluster, so it declares nothing. To read it, pass it with --dump"
         if beside := self._tree.by_folder.get(posixpath.dirname(path) or "."):
             return f"its workloads are left out: {beside.path} does not list it"
         has_image = any(one.get("image") for one in mappings(dig(obj, *template_path(obj), "containers")))
-        if not has_image or (
+        if not (has_image or borrows_template(obj)) or (
             "patch" in re.split(r"e?s?[\W_]", path.lower()) and not dig(obj, "spec", "selector")
         ):
             return "a patch that no kustomization uses"
         return None
 
 
-def _refuse(error: Unreadable) -> list[Declared]:
-    raise error
+def _is_saved(obj: KubeObject) -> bool:
+    """Compared with the cluster it came from, a dump would hide all drift."""
+    marks = [dig(obj, "metadata", key) for key in ("uid", "creationTimestamp")]
+    return all(marks) or bool(obj.get("status") and any(marks))
 
 
 def _is_encrypted(obj: KubeObject) -> bool:

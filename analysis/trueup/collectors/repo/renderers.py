@@ -2,25 +2,39 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from trueup.collectors.cluster.rows.objects import dig
 from trueup.collectors.repo.checkout import Checkout, Unreadable
+from trueup.collectors.repo.helm.charts import Chart
+from trueup.collectors.repo.helm.copies import Copies
 from trueup.collectors.repo.helm.render import render_chart
 from trueup.collectors.repo.kustomize.kustomizations import Kustomizations
 from trueup.collectors.repo.kustomize.render import Kustomize
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.plain import PlainFiles
-from trueup.collectors.repo.roots import Declared, Release, Root, is_inside
+from trueup.collectors.repo.roots import Declared, Release, Root, is_inside, refuse
+from trueup.collectors.runtime.deployed import Capabilities, Deployed
+from trueup.redact import redacted
 
 
 class Renderers:
     """Nothing is rendered until a root's `render` is called. Paths are from the top of the checkout."""
 
-    def __init__(self, checkout: Checkout, layout: Layout, recording: Path | None = None) -> None:
-        self.checkout, self.layout = checkout, layout
+    def __init__(
+        self,
+        checkout: Checkout,
+        layout: Layout,
+        recording: Path | None = None,
+        deployed: Deployed | None = None,
+        others: Iterable[tuple[str, Path]] = (),
+    ) -> None:
+        self.checkout, self.layout, self.deployed = checkout, layout, deployed or Deployed()
+        self.copies = Copies(checkout, others)
+        self.chart_in = cache(partial(Chart, checkout, copies=self.copies))
         self.tree = Kustomizations(checkout)
         self.kustomize = Kustomize(self.tree, recording)
         self.plain = PlainFiles(self.tree, layout)
@@ -28,15 +42,65 @@ class Renderers:
     def is_chart(self, folder: str) -> bool:
         return (self.checkout.folder / folder / "Chart.yaml").is_file()
 
-    def chart(self, folder: str, release: Release, *, env: str | None, target: str) -> Root:
+    def chart(self, folder: str, release: Release, *, env: str | None, target: str | None) -> Root:
         folder = self.checkout.resolve(folder)
+
+        def render() -> Iterable[Declared]:
+            chart = self.chart_in(folder)
+            return render_chart(chart, self._as_seen(release, chart, self.layout.named(env)))
+
+        inputs = frozenset(map(self.checkout.resolve, release.value_files))
         return Root(
             path=folder,
             env=env,
             renderer="helm",
-            render=partial(render_chart, self.checkout, folder, release),
+            render=render,
             target=target,
-            inputs=frozenset(map(self.checkout.resolve, release.value_files)),
+            inputs=inputs,
+            release=release,
+        )
+
+    def remote_chart(
+        self,
+        chart: str,
+        version: str | None,
+        url: str,
+        release: Release,
+        *,
+        env: str | None,
+        target: str,
+        path: str | None = None,
+    ) -> Root:
+        """`path` is the file to name if no scanned repository has a copy. By default its last values file."""
+        if root := self.copy_of_chart(chart, version, url, release, env=env, target=target):
+            return root
+        command = f"helm pull {redacted(chart)} --untar" + (f" --version {version}" if version else "")
+        remedy = f"Scan a checkout of it too, or run `{command}`"
+        reason = f"not rendered: {target} deploys the remote chart {redacted(chart)}. {remedy}"
+        render = partial(refuse, Unreadable(reason, gap=False))
+        return Root(
+            path=path or release.value_files[-1], env=env, renderer="helm", render=render, target=target
+        )
+
+    def copy_of_chart(
+        self, chart: str, version: object, url: str, release: Release, *, env: str | None, target: str
+    ) -> Root | None:
+        copy = self.copies.find(posixpath.basename(chart), version, url)
+        if not copy or copy.path.endswith(".tgz"):
+            return None
+        return self.chart(
+            copy.path, replace(release, doubt=release.doubt or copy.doubt), env=env, target=target
+        )
+
+    def _as_seen(self, release: Release, chart: Chart, env: str | None) -> Release:
+        """With what the environment's cluster shows, where git does not say it."""
+        seen, told = self.deployed.capabilities(env), release.capabilities
+        told = Capabilities(told.kube_version or seen.kube_version, told.api_versions or seen.api_versions)
+        name, namespace = self.deployed.release_of(env, chart.name, release.name) or (None, None)
+        if release.namespace not in (None, namespace):
+            name = None
+        return replace(
+            release, name=release.name or name, namespace=release.namespace or namespace, capabilities=told
         )
 
     def folder(
@@ -115,6 +179,6 @@ def _in_namespace(objects: Iterable[Declared], namespace: str | None) -> Iterato
     for one in objects:
         metadata = one.obj.get("metadata")
         if namespace and isinstance(metadata, dict) and not dig(metadata, "namespace"):
-            yield Declared(one.obj | {"metadata": metadata | {"namespace": namespace}}, one.locate)
+            yield replace(one, obj=one.obj | {"metadata": metadata | {"namespace": namespace}})
         else:
             yield one

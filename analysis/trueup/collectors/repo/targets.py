@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 
 from trueup.collectors.cluster.rows.origin import Origin
 from trueup.collectors.repo.checkout import Unreadable
@@ -14,6 +15,7 @@ from trueup.collectors.repo.readers import read_object
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Declared, Root
 from trueup.collectors.runtime.harvest import Harvest
+from trueup.tables.drift import ObjectField
 from trueup.tables.schema import Row
 from trueup.tables.workloads import Workload
 
@@ -31,6 +33,7 @@ class RenderedRoot:
 
     root: Root
     workloads: list[Candidate] = field(default_factory=list)
+    objects: list[Candidate] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     # The file or folder, and why it hides what it may declare.
     failures: list[tuple[str, Unreadable]] = field(default_factory=list)
@@ -43,14 +46,18 @@ def read_all(
 ) -> list[RenderedRoot]:
     """Followers run between waves of rendering, on one thread."""
     found = [RenderedRoot(root) for root in roots]
-    wave, done = found, 0
     targets: dict[_Key, RenderedRoot] = {}
+    done = count(1)
     # One more than the cores, since a thread that waits for a renderer uses none.
     with ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, MAX_RENDERS_AT_ONCE)) as pool:
-        for _ in range(MAX_POINTER_DEPTH):
+
+        def render(wave: list[RenderedRoot]) -> None:
             for _ in pool.map(partial(_read, repo=repo, followers=followers), wave):
-                done += 1
-                out.progress(f"read {done} of {len(found) + len(targets)} overlays, charts and files")
+                out.progress(f"read {next(done)} of {len(found) + len(targets)} overlays, charts and files")
+
+        wave = [reading for reading in found if reading.root.may_point]
+        for _ in range(MAX_POINTER_DEPTH):
+            render(wave)
             known = len(targets)
             for reading in wave:
                 for root, settings in _follow(reading, followers):
@@ -58,10 +65,12 @@ def read_all(
                     key = named.target, named.env, named.path, named.inputs, settings
                     reading.targets.append(targets.setdefault(key, RenderedRoot(named)))
             wave = list(targets.values())[known:]
-    for reading in wave:
-        reason = f"not rendered: it is more than {MAX_POINTER_DEPTH} deployers deep"
-        reading.failures.append((reading.root.path, Unreadable(reason)))
-    return _deployed(found)
+        for reading in wave:
+            reason = f"not rendered: it is more than {MAX_POINTER_DEPTH} deployers deep"
+            reading.failures.append((reading.root.path, Unreadable(reason)))
+        deployed = _deployed(found)
+        render([reading for reading in deployed if not reading.root.may_point])
+    return deployed
 
 
 def _read(reading: RenderedRoot, repo: str, followers: Mapping[str, Follower]) -> None:
@@ -81,6 +90,7 @@ def _read(reading: RenderedRoot, repo: str, followers: Mapping[str, Follower]) -
             repo=root.repo or repo,
             renderer=root.renderer,
             root=root.path,
+            guess=declared.guess,
             locate=declared.locate,
         )
         try:
@@ -88,10 +98,24 @@ def _read(reading: RenderedRoot, repo: str, followers: Mapping[str, Follower]) -
         except Unreadable as error:
             reading.failures.append((declared.locate(()).path or root.path, error))
             continue
-        if rows and isinstance(rows[0], Workload):
-            reading.workloads.append(Candidate(rows[0], rows, targeted=bool(root.target)))
-        else:
-            reading.rows += rows
+        fields: list[Row] = [row for row in rows if isinstance(row, ObjectField)]
+        if rows and isinstance(first := rows[0], Workload):
+            reading.workloads.append(Candidate(first, rows, root))
+            continue
+        if rows and isinstance(first, ObjectField):
+            name = Workload(
+                side="declared",
+                env=root.env,
+                namespace=first.namespace,
+                kind=first.workload_kind,
+                name=first.workload,
+                labels={},
+                renderer=root.renderer,
+                root=root.path,
+                path=first.path,
+            )
+            reading.objects.append(Candidate(name, fields, root))
+        reading.rows += rows[len(fields) :]
 
 
 def _follow(reading: RenderedRoot, followers: Mapping[str, Follower]) -> list[tuple[Root, str]]:
@@ -112,16 +136,20 @@ def _follow(reading: RenderedRoot, followers: Mapping[str, Follower]) -> list[tu
 
 def _deployed(found: list[RenderedRoot]) -> list[RenderedRoot]:
     """Leave out each root that a target replaces, and the targets that only such a root points to."""
-    everything = _reached(found)
+    given = [reading for reading in found if reading.root.target]
+    guessed = [reading for reading in found if not reading.root.target]
+    everything = given + _reached(found)
 
     def is_start(reading: RenderedRoot) -> bool:
         # A cluster's folder often points to itself, which must not hide it.
         own = {id(one) for one in _reached([reading])}
-        return not _is_replaced(reading, _used(one for one in everything if id(one) not in own))
+        return not _is_replaced(reading.root, _used(one for one in everything if id(one) not in own), set())
 
-    targets = _reached([reading for reading in found if reading.targets and is_start(reading)])
-    used = _used(targets)
-    return targets + [reading for reading in found if not _is_replaced(reading, used)]
+    targets = given + _reached(
+        given + [reading for reading in guessed if reading.targets and is_start(reading)]
+    )
+    used, envs = _used(targets), {one.root.env for one in targets}
+    return targets + [reading for reading in guessed if not _is_replaced(reading.root, used, envs)]
 
 
 def _reached(starts: list[RenderedRoot]) -> list[RenderedRoot]:
@@ -139,5 +167,6 @@ def _used(targets: Iterable[RenderedRoot]) -> set[str]:
     return {path for one in targets if not one.root.repo for path in (one.root.path, *one.root.inputs)}
 
 
-def _is_replaced(reading: RenderedRoot, used: set[str]) -> bool:
-    return reading.root.path in used and reading.root.inputs <= used
+def _is_replaced(root: Root, used: set[str], envs: set[str | None]) -> bool:
+    """Values that the deployer of their environment does not use are left over."""
+    return root.path in used and (root.inputs <= used or (root.renderer == "helm" and root.env in envs))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from trueup.collectors.runtime.deployed import Deployed
 from trueup.collectors.runtime.harvest import ExpressionRequest
 from trueup.collectors.runtime.own_cluster import own_cluster_name
 from trueup.config.prometheus_address import safe_to_show
@@ -46,14 +47,21 @@ class Attempt:
         return ":".join(filter(None, (self.kind, self.env, self.target, part)))
 
 
-def attempts_at(spec: SourceSpec, requests: set[ExpressionRequest]) -> list[Attempt]:
+def attempts_at(spec: SourceSpec, requests: set[ExpressionRequest], deployed: Deployed) -> list[Attempt]:
     match spec:
         case RepoSpec():
-            repo: dict[str, Any] = {"target": spec.name, "location": str(spec.folder), "arguments": (spec,)}
+            repo: dict[str, Any] = {"target": spec.name, "location": str(spec.folder)}
             repo |= {"checkout": spec.folder, "identity": spec.identity}
             return [
-                Attempt(kind="repo", collector="repo.collect:collect_repo", **repo),
-                Attempt(kind="code", collector="code.history.collect:collect_code_and_past", **repo),
+                Attempt(
+                    kind="repo", collector="repo.collect:collect_deployed", arguments=(spec, deployed), **repo
+                ),
+                Attempt(
+                    kind="code",
+                    collector="code.history.collect:collect_code_and_past",
+                    arguments=(spec,),
+                    **repo,
+                ),
             ]
         case ClusterSpec():
             context = spec.context or own_cluster_name()

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from trueup.collectors.runtime import worker
 from trueup.collectors.runtime.attempts import Attempt
-from trueup.collectors.runtime.harvest import RevisionRequest
 from trueup.collectors.runtime.reader import SourceReader, Turn
 
 # Called with a source and what it is doing, or None once it has finished.
@@ -20,7 +19,7 @@ _LONGEST_WAIT_S = 3600
 
 
 class TimedReader:
-    """Stands for a `SourceReader` in another process. Its clock runs only during a turn."""
+    """Stands for a `SourceReader` in another process. Its clock runs from `begin`."""
 
     def __init__(
         self, attempt: Attempt, deadline_s: float, folder: Path, now: datetime, key: bytes, progress: Progress
@@ -28,9 +27,9 @@ class TimedReader:
         self.attempt = attempt
         self.outcome = Turn()
         self.worker: worker.Worker | None = None
-        # When the present turn must be over. None between turns.
+        # When it must be over. None before it has begun, and once it is over.
         self.due: float | None = None
-        self._deadline_s = self._left_s = deadline_s
+        self._deadline_s = deadline_s
         self._folder, self._now, self._key, self._progress = folder, now, key, progress
         self._doing = "starting"
 
@@ -42,12 +41,8 @@ class TimedReader:
                 importlib.import_module(f"trueup.collectors.{self.attempt.collector.partition(':')[0]}")
         self._folder.mkdir()
         self.worker = worker.Worker(SourceReader, self.attempt, self._folder, self._now, self._key)
-        self._take_turn("read")
-
-    def begin_revisions(self, revisions: list[RevisionRequest]) -> None:
-        """A repository's second turn, in the time that its first has left."""
-        self._report("starting")
-        self._take_turn("read_revisions", revisions)
+        self.due = time.monotonic() + self._deadline_s
+        self.worker.call("read", within_s=self._deadline_s)
 
     def attend(self) -> None:
         """Take in what the process has said, and give up on it if it is dead or overdue."""
@@ -59,7 +54,6 @@ class TimedReader:
                 case ("note", doing):
                     self._report(doing)
                 case ("result", outcome):
-                    self._left_s = max(self.due - time.monotonic(), 0)
                     self._end_turn(outcome)
                 case ("error", error):
                     raise error
@@ -73,15 +67,9 @@ class TimedReader:
         self.worker = None
         return status
 
-    def _take_turn(self, method: str, *arguments: object) -> None:
-        assert self.worker
-        self.due = time.monotonic() + self._left_s
-        self.worker.call(method, *arguments, within_s=self._left_s)
-
     def _end_turn(self, outcome: Turn) -> None:
         self.outcome, self.due = outcome, None
-        if outcome.files:
-            self.end()
+        self.end()
         self._progress(self.attempt.id, None)
 
     def _give_up(self, *, died: bool) -> None:
@@ -105,8 +93,10 @@ class TimedReader:
         self._progress(self.attempt.id, doing)
 
 
-def finish_turns(readings: Sequence[TimedReader]) -> None:
-    while busy := {one: (one.worker.pipe, one.due) for one in readings if one.worker and one.due is not None}:
+def wait_for(wanted: Sequence[TimedReader], readings: Sequence[TimedReader]) -> None:
+    """Return once `wanted` are over. The deadlines of all `readings` hold meanwhile."""
+    while any(one.due is not None for one in wanted):
+        busy = {one: (one.worker.pipe, one.due) for one in readings if one.worker and one.due is not None}
         pipes, dues = zip(*busy.values(), strict=True)
         wait(pipes, min(min(dues) - time.monotonic(), _LONGEST_WAIT_S))
         for reading in busy:

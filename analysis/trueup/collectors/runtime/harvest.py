@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
+from trueup.collectors.runtime.deployed import Deployed
 from trueup.tables.schema import Row
 from trueup.tables.sources import Unread
 from trueup.tables.spool import Spool
@@ -17,14 +17,6 @@ class ExpressionRequest:
 
     env: str | None
     expr: str
-
-
-@dataclass(frozen=True)
-class RevisionRequest:
-    """A live Application, whose sources the next wave should read from git at the revisions it reports."""
-
-    env: str
-    application: dict[str, Any]
 
 
 @dataclass
@@ -41,10 +33,7 @@ class Harvest:
     capture_inferred: bool = False
     gaps: list[Unread] = field(default_factory=list)
     requests: set[ExpressionRequest] = field(default_factory=set)
-    revisions: list[RevisionRequest] = field(default_factory=list)
-    # Of a repository, for the second wave: what it has rendered, and each URL and revision that it follows.
-    renderers: Any = None
-    followed: set[tuple[str, str]] = field(default_factory=set)
+    deployed: Deployed = field(default_factory=Deployed)
 
     def add(self, row: Row) -> None:
         """Keep a row. An `Unread` that is a gap makes the source `partial`."""

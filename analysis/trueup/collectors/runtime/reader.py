@@ -9,12 +9,13 @@ from typing import Any
 
 from trueup.collectors.git.commands import head
 from trueup.collectors.runtime.attempts import Attempt
-from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest, RevisionRequest
+from trueup.collectors.runtime.deployed import Deployed
+from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
 from trueup.collectors.runtime.worker import Tell
 from trueup.errors import SourceError, unexpected
 from trueup.redact import redacted
 from trueup.redact.digests import use_key
-from trueup.tables.sources import Source, Unread
+from trueup.tables.sources import Source
 from trueup.tables.spool import Spool
 
 _DELIVERY_EXTRA = ("psycopg", "redis")
@@ -22,11 +23,11 @@ _DELIVERY_EXTRA = ("psycopg", "redis")
 
 @dataclass(frozen=True)
 class Turn:
-    # The file of each table that has rows. Empty until the source's last turn is over.
+    # The file of each table that has rows.
     files: dict[str, Path] = field(default_factory=dict)
-    # What it asks of the second wave.
+    # What it hands to later waves.
     requests: set[ExpressionRequest] = field(default_factory=set)
-    revisions: list[RevisionRequest] = field(default_factory=list)
+    deployed: Deployed = field(default_factory=Deployed)
 
 
 class SourceReader:
@@ -41,22 +42,11 @@ class SourceReader:
     def read(self) -> Turn:
         # Temporary files then go with the collection's own, even if this process is killed.
         tempfile.tempdir = str(self._folder)
-        attempt, out = self.attempt, self.out
+        attempt = self.attempt
         if attempt.checkout:
             attempt.scope, attempt.revision = head(attempt.checkout)
             self._tell(attempt)
-        if failure := self._failure_of(attempt.collector, *attempt.arguments):
-            return self.close(failure)
-        files = {} if attempt.kind == "repo" else self.close().files
-        return Turn(files, out.requests, out.revisions)
-
-    def read_revisions(self, revisions: list[RevisionRequest]) -> Turn:
-        if failure := self._failure_of(
-            "repo.argo.applied:collect_revisions", *self.attempt.arguments, revisions
-        ):
-            reason = redacted(failure)
-            self.out.add(Unread(repo=self.attempt.target, path=".git", reason=reason, gap=True))
-        return self.close()
+        return self.close(self._failure_of(attempt.collector, *attempt.arguments))
 
     def close(self, failure: str | None = None) -> Turn:
         attempt, out = self.attempt, self.out
@@ -78,7 +68,8 @@ class SourceReader:
                 overtakes=attempt.overtakes,
             )
         )
-        return Turn(out.spool.close())
+        files = out.spool.close()
+        return Turn(files) if failure else Turn(files, out.requests, out.deployed)
 
     def _failure_of(self, collector: str, *arguments: Any) -> str | None:
         (module, function), out = collector.split(":"), self.out

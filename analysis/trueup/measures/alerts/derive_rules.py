@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from trueup.parsers.selectors import Selector
 
 # Filled in at deploy time, by Flux or envsubst.
-_PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]")
+_PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]|\(set at deploy\)")
 _SERVICE_LABELS = {"job", "service", "namespace", "app", "app_kubernetes_io_name", "k8s_app"}
 _SERVICE_LABELS |= {"container", "pod", "instance"}
 

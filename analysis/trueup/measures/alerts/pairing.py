@@ -1,11 +1,13 @@
 """Which declared alert is which loaded one, and the subject that names it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trueup.parsers.selectors import canonical
-from trueup.tables.rules import Rule
+from trueup.tables.drift import SET_AT_DEPLOY
+from trueup.tables.rules import ANY_NAMESPACE, Rule
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def pair_alerts(rules: list[Rule]) -> list[Alert]:
         _distinct(rule for rule in rules if rule.kind == "alert" and rule.side == side)
         for side in ("declared", "live")
     )
+    declared = [_as_deployed(rule, loaded) for rule in declared]
     partners: dict[int, Rule] = {}
     for likeness in _LIKENESSES:
         free = defaultdict(list)
@@ -60,6 +63,32 @@ def pair_alerts(rules: list[Rule]) -> list[Alert]:
         taken[name] += 1
         alerts.append(Alert(name if taken[name] == 1 else f"{name}~{taken[name]}", rule, partner))
     return alerts
+
+
+def _as_deployed(rule: Rule, loaded: list[Rule]) -> Rule:
+    """What only the deployer knows is taken from a loaded rule that is the same in all else."""
+    if SET_AT_DEPLOY not in str(form(rule)):
+        return rule
+    for other in loaded:
+        if _fits(rule.rule_group, other.rule_group) and _fits(rule.name, other.name):
+            labels = {key: value for key, value in other.labels.items() if _fits(rule.labels.get(key), value)}
+            if any(_fits(spelling, canonical(other.expr)) for spelling in (canonical(rule.expr), rule.expr)):
+                return replace(
+                    rule,
+                    rule_group=other.rule_group,
+                    name=other.name,
+                    expr=other.expr,
+                    labels=rule.labels | labels,
+                )
+    return rule
+
+
+def _fits(declared: object, loaded: object) -> bool:
+    ours, theirs, mark, anywhere = (
+        "".join(str(one).split()) for one in (declared, loaded, SET_AT_DEPLOY, ANY_NAMESPACE)
+    )
+    pattern = re.escape(ours).replace(re.escape(f'=~"{anywhere}"'), '=~?"[^"]++"')
+    return bool(re.fullmatch(pattern.replace(re.escape(mark), r"[\w.-]{1,63}"), theirs))
 
 
 def _distinct(rules: Iterable[Rule]) -> list[Rule]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from trueup.measures.drift.fields import compare, label
 from trueup.measures.drift.ignored import explain
-from trueup.measures.drift.scaling import Scaling
+from trueup.measures.drift.owners import Owners
 from trueup.measures.registry import derives
 from trueup.measures.stored import columns_of
 from trueup.store.database import Database
@@ -53,14 +53,14 @@ _LIVE = f"""
 def applied_workloads(db: Database) -> Iterator[AppliedWorkload]:
     if not db.rows("SELECT 1 FROM internal.revision_fields LIMIT 1"):
         return
-    scaling, live = Scaling(db), defaultdict(list)
+    owners, live = Owners(db), defaultdict(list)
     for one in db.rows(_LIVE):
         live[one["env"], one["namespace"], one["workload_kind"], one["workload"]].append(WorkloadField(**one))
     for row in db.rows(_CIRCUMSTANCES):
         key = tuple(row[column] for column in ("runs_in", "namespace", "kind", "name"))
         declared = [WorkloadField(**one) for one in row["fields"]]
         path = min(filter(None, (one.path for one in declared)), default=None)
-        values = compare(declared, live[key], scaling.context(*key, path=path))
+        values = compare(declared, live[key], owners.context(*key, path=path))
         identity = {
             column: row[column] for column in ("env", "app_namespace", "app", "namespace", "kind", "name")
         }

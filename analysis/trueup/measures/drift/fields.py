@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from trueup.redact.digests import KEY_VARIABLE, differ_only_by_key
 from trueup.tables.drift import Autoscaler, ComparedValue, Outcome, WorkloadField
 
 INIT_ORDER = "initContainers.order"
+# The field that stands for an object itself, and the value of a field that only another guess has.
+OBJECT, ABSENT = "object", "(absent)"
+_FILLED_IN = re.compile(
+    r"clusterIPs?|ipFamilies|healthCheckNodePort|sessionAffinityConfig\..*|loadBalancerClass|ingressClassName"
+    r"|ports\[.*\]\.nodePort|behavior\..*|scaleTargetRef\.apiVersion|selector\[rollouts-pod-template-hash\]"
+    r"|labels\[.*|annotations\[(?!nginx\.ingress\.|autoscaling\.keda\.sh/paused).*"
+)
+_ADDED_BY_AUTOPILOT = re.compile(
+    r"securityContext\.(capabilities\.drop|seccompProfile\.type)|tolerations\[(kubernetes\.io|cloud\.google\.com)/.*"
+)
 _INJECTED = re.compile(
     r"(istio|istiod|linkerd|kuma|consul|vault-agent|dapr|daprd|opentelemetry-auto|datadog-(lib|init))(-|$)"
 )
@@ -22,10 +33,12 @@ _CONTROLLERS_KEY = re.compile(
 )
 # Deployers overwrite these on the workload itself, to mark it as theirs.
 _TRACKING_LABELS = ("labels[app.kubernetes.io/instance]", "labels[app.kubernetes.io/managed-by]")
-_NAMED_ONLY = re.compile(r"(^|\.)(env\[|annotations\[|httpHeaders\[|command$|args$)")
+_NAMED_ONLY = re.compile(r"(^|\.)(env\[|annotations\[|httpHeaders\[|command$|args$|[dD]ata\[)")
 _HUB = re.compile(r"^((index\.|registry-1\.)?docker\.io/)?(library/)?")
 _TAG = re.compile(r":[^:/]*$")
-_TUNED = re.compile(r"resources\.(limits|requests)\..*|(\w+Probe\.)?\w+(Seconds|Threshold)")
+_TUNED = re.compile(
+    r"resources\.(limits|requests)\..*|(\w+Probe\.)?\w+(Seconds|Threshold)|m(in|ax)Replica\w+"
+)
 _DESCRIBED = 12
 
 Key = tuple[str | None, str]
@@ -42,8 +55,14 @@ class Context:
     name: str
     autoscaler: Autoscaler | None = None
     autoscalers_read: bool = False
+    # The Argo Rollout that has taken over its template.
+    borrowed_by: str | None = None
+    # Globs of the fields that something else owns, each with what that is.
+    ignored: Mapping[str, str] = field(default_factory=dict)
     # Why no value of the declaration can be relied on.
     doubt: str | None = None
+    # An input of its deployer that any field may depend on.
+    guess: str | None = None
     # What rival declarations have instead, by `label`.
     disputed: Mapping[str, list[str]] = field(default_factory=dict)
     repo: str | None = None
@@ -64,14 +83,19 @@ def compare(
     if not ours or not theirs:
         return []
     rows = []
+    unset = _set_at_deploy(ours, theirs)
     for key, either in (theirs | ours).items():
         holder = (either.container, either.part_of or "")
         if either.part_of and not (holder in ours and holder in theirs):
             continue
-        if either.generated and key in theirs and either.field != "image":
+        if _is_part(either, unset) or (key not in ours and _added_by_machine(either, ours, theirs)):
             continue
-        if key not in ours and _added_by_machine(either, ours, theirs):
+        if either.value == ABSENT and key not in theirs:
             continue
+        # Where any field may rest on a guess, so may one that git lacks.
+        either = replace(
+            either, generated=key in unset, doubt=either.doubt or (context.guess if key not in ours else None)
+        )
         rows.append(_compared(either, ours.get(key), theirs.get(key), ours.get(holder), context))
     rows.sort(key=_telling)
     differences = [row for row in rows if row.outcome == "differs"]
@@ -81,6 +105,23 @@ def compare(
     for row in differences:
         row.fault_key = _fault_key(row)
     return rows
+
+
+def _set_at_deploy(ours: Mapping[Key, WorkloadField], theirs: Mapping[Key, WorkloadField]) -> set[Key]:
+    unset = {key for key, row in ours.items() if row.generated}
+    for (_, name), row in ours.items():
+        # OpenShift's own trigger sets the image.
+        if name.endswith("imageChangeParams.containerNames"):
+            unset |= {(container, "image") for container in row.value.split()}
+    # An older form of an autoscaler's metrics cannot be compared with the present one.
+    return unset | ({(None, "metrics")} & {*ours, *theirs})
+
+
+def _is_part(row: WorkloadField, wholes: set[Key]) -> bool:
+    return any(
+        row.container == container and row.field.startswith((f"{name}.", f"{name}["))
+        for container, name in wholes
+    )
 
 
 def _fault_key(row: ComparedValue) -> str:
@@ -109,6 +150,8 @@ def _telling(row: ComparedValue) -> tuple[object, ...]:
     return (
         row.outcome != "differs",
         row.container is None,
+        # What git has can be pointed to.
+        row.container is None and row.declared is None,
         row.field == "image",
         row.container or "",
         not row.field.endswith("failureThreshold"),
@@ -123,10 +166,10 @@ def _compared(
     holder: WorkloadField | None,
     context: Context,
 ) -> ComparedValue:
-    declared = ours.value if ours else either.default_value
+    declared = ours.value if ours and ours.value != ABSENT else either.default_value
     observed = theirs.value if theirs else either.default_value
     outcome, note = _judge(either, declared, observed, context)
-    if outcome != "same" and _NAMED_ONLY.search(either.field):
+    if outcome in ("differs", "unknown") and _NAMED_ONLY.search(either.field):
         if declared is None:
             observed = "set"
         elif observed and either.field.endswith(("command", "args")):
@@ -150,11 +193,16 @@ def _compared(
 
 
 def _judge(row: WorkloadField, declared: str | None, observed: str | None, context: Context) -> Judgement:
+    name = label(row.container, row.field)
+    for glob, owner in context.ignored.items():
+        if _is_selected(row, glob):
+            return "left out", f"{name} is left to {owner}"
+    if row.generated and (row.field != "image" or _is_same_repository(declared or "", observed or "")):
+        return "left out", f"{name} is set at deploy"
     if context.doubt:
         return "unknown", context.doubt
     if declared == observed or _equivalent(row.field, declared or "", observed or ""):
         return "same", None
-    name = label(row.container, row.field)
     if differ_only_by_key(declared or "", observed or ""):
         remedy = f"Scan both sides together, or give every collector the same {KEY_VARIABLE}"
         return "unknown", f"the digests of {name} were made with different keys. {remedy}"
@@ -164,6 +212,8 @@ def _judge(row: WorkloadField, declared: str | None, observed: str | None, conte
         rival = (row.default_value or rival) if rival == "absent" else rival
         if rival == (observed or "absent") or (row.field == "image" and rival in (observed or "")):
             return "unknown", f"the live {name} is that of another declaration"
+    if row.doubt:
+        return "unknown", f"{name} differs, but may depend on {row.doubt}"
     if row.placeholder or (row.field == "image" and _image_is_filled_in(declared or "", observed or "")):
         return "unknown", f"{name} is the placeholder {declared}"
     if observed and re.search(r"annotations\[checksum/.*secret", row.field) and declared:
@@ -171,6 +221,19 @@ def _judge(row: WorkloadField, declared: str | None, observed: str | None, conte
     if context.kind == "Pod" and ":15020/app-health/" in (observed or ""):
         return "unknown", f"Istio rewrote {name}"
     return "differs", None
+
+
+def _is_selected(row: WorkloadField, glob: str) -> bool:
+    """Brackets are part of a field's name, and a field stands for all that is in it."""
+    literal = glob.replace("[", "[[]")
+    names = (row.field, label(row.container, row.field))
+    return any(fnmatchcase(name, literal + end) for name in names for end in ("", ".*", "[[]*"))
+
+
+def _is_same_repository(declared: str, observed: str) -> bool:
+    """Of an image whose tag alone is set at deploy, the rest must still agree."""
+    known, is_tag, _ = _short_image(declared).partition(":(")
+    return not is_tag or "(" in known or _TAG.sub("", _short_image(observed).partition("@")[0]) == known
 
 
 def _equivalent(name: str, declared: str, observed: str) -> bool:
@@ -182,6 +245,9 @@ def _equivalent(name: str, declared: str, observed: str) -> bool:
         # A policy may pin the declared tag to its digest.
         pinned = "@" in wanted and wanted.partition("@")[2] == running.partition("@")[2]
         return pinned or wanted in (running, running.partition("@")[0])
+    if name == "strategy.type":
+        # As a DeploymentConfig spells it.
+        return {declared, observed} == {"RollingUpdate", "Rolling"}
     return name in _TRACKING_LABELS and bool(observed)
 
 
@@ -191,12 +257,14 @@ def _short_image(image: str) -> str:
 
 def _image_is_filled_in(declared: str, observed: str) -> bool:
     """The path of a real image has no capitals. Skaffold and Tilt give a bare name its registry and tag."""
-    if re.search(r"[${<(]|^[^:]*[A-Z]|:[A-Z_]+$", declared):
+    if re.search(r"[${<]|^[^:]*[A-Z]|:[A-Z_]+$", declared):
         return True
     return bool(re.fullmatch("[^/:]+", declared)) and f"/{declared}:" in _short_image(observed)
 
 
 def _replicas(row: WorkloadField, observed: str | None, context: Context) -> Judgement | None:
+    if context.borrowed_by:
+        return "left out", f"replicas is left to Rollout {context.borrowed_by}, which uses its template"
     scaler = context.autoscaler
     if scaler is None:
         if context.autoscalers_read:
@@ -218,6 +286,14 @@ def _added_by_machine(
     row: WorkloadField, ours: Mapping[Key, WorkloadField], theirs: Mapping[Key, WorkloadField]
 ) -> bool:
     """Whether a field that exists only live is the work of the API server, admission or a controller."""
+    if (None, OBJECT) in ours:
+        # A ConfigMap that git leaves empty is there for a controller to fill.
+        is_filled = row.field.startswith("data[") and not any(name.startswith("data[") for _, name in ours)
+        return is_filled or bool(_FILLED_IN.fullmatch(row.field))
+    if (None, "annotations[autopilot.gke.io/resource-adjustment]") in theirs and _ADDED_BY_AUTOPILOT.match(
+        row.field
+    ):
+        return True
     if row.workload_kind == "Pod":
         # Admission adds containers, variables, volumes, limits and much else to a Pod.
         return row.field not in ("command", "args") and not row.field.endswith("Probe")
@@ -235,7 +311,8 @@ def _added_by_machine(
         inherited = (None, f"template.{row.field}") in theirs and row.workload_kind == "Job"
         return "/" in key or inherited
     if row.field.startswith("selector."):
-        return row.workload_kind == "Job"
+        # A DeploymentConfig without one is given its template's labels.
+        return row.workload_kind in ("Job", "DeploymentConfig")
     # Reloader restarts a workload by setting a variable.
     return row.field.startswith("env[STAKATER_") or bool(_MESH_VOLUME.fullmatch(row.field))
 

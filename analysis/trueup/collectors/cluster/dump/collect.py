@@ -150,6 +150,8 @@ class _Dump:
 
     def _merge(self, file: DumpFile, contents: Contents) -> None:
         self._other_kinds += contents.other_kinds
+        unknown = BrokenDump("is a kind of workload that trueup does not know. Only its pods are judged")
+        self.passed_over += [(name, unknown) for name in contents.unknown_workloads]
         if contents.objects and not contents.live:
             problem = BrokenDump(
                 "holds manifests, not live objects: none has a uid, a creation time or a status",

@@ -13,14 +13,15 @@ from typing import Any
 from trueup.collectors.cluster.dump.files import DAMAGE, BrokenDump, DumpFile, cut_short, damaged, text_of
 from trueup.collectors.cluster.dump.shapes import kind_by_shape
 from trueup.collectors.cluster.dump.syntax import json_values, yaml_values
-from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, unwrap_lists
+from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, plural_of, unwrap_lists
 from trueup.collectors.cluster.rows.reader import KINDS
+from trueup.collectors.cluster.rows.workloads import is_unknown_workload
 from trueup.parsers.yaml_text import ListItem
 
 # A kind and a namespace.
 Scope = tuple[str, str | None]
 
-KIND_OF_PLURAL = {f"{kind.lower()}s": kind for kind in KINDS}
+KIND_OF_PLURAL = {plural_of(kind): kind for kind in KINDS}
 _SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet")
 # `kubectl get` writes every listing as a `List`, and hardly anyone else still asks for this kind.
 _CLUSTER_INFO_LIST = "ReplicationControllerList"
@@ -76,6 +77,8 @@ class Contents:
     # Kinds listed in an empty list or a bare array, where only the file's path can tell of which namespace.
     listed_by_path: set[str] = field(default_factory=set)
     other_kinds: Counter[str] = field(default_factory=Counter)
+    # `namespace/Kind/name` of each object that makes pods, and is of a kind that is not read.
+    unknown_workloads: list[str] = field(default_factory=list)
     without_kind: int = 0
     # Whether anything shows that a server wrote it, and not a person.
     live: bool = False
@@ -192,6 +195,10 @@ def _hold(value: Any, contents: Contents, counted: Callable[[], None]) -> list[H
         counted()
         if kind and not _is_read(kind, obj.get("apiVersion")):
             contents.other_kinds[kind] += 1
+            if is_unknown_workload(obj):
+                contents.unknown_workloads.append(
+                    f"{metadata.get('namespace')}/{kind}/{metadata.get('name')}"
+                )
             continue
         contents.live |= bool(
             metadata.get("uid") or metadata.get("resourceVersion") or metadata.get("creationTimestamp")

@@ -36,15 +36,24 @@ def applied(app: KubeObject) -> Applied:
 
 
 def missing_objects(app: KubeObject, done: Applied) -> list[str]:
+    return [_label(one) for one in _promised(app, done) if dig(one, "health", "status") == "Missing"]
+
+
+def out_of_sync(app: KubeObject, done: Applied) -> list[str]:
+    """From 3.0, Argo CD stores no health for each object, so this is all that it says of a deleted one."""
+    promised = _promised(app, done)
+    return [_label(one) for one in promised if one.get("status") == "OutOfSync" and not one.get("health")]
+
+
+def _promised(app: KubeObject, done: Applied) -> list[KubeObject]:
     """One that only a newer revision declares is waiting for its sync, and contradicts nothing."""
     synced = mappings(dig(app, "status", "operationState", "syncResult", "resources"))
     promised = {_label(one) for one in synced if one.get("status") == "Synced" and not one.get("hookType")}
     is_current = done.revisions == _revisions(dig(app, "status", "sync"))
     return [
-        _label(one)
+        one
         for one in mappings(dig(app, "status", "resources"))
-        if dig(one, "health", "status") == "Missing"
-        and not (one.get("hook") or one.get("requiresPruning") or one.get("kind") in ("Job", "Pod"))
+        if not (one.get("hook") or one.get("requiresPruning") or one.get("kind") in ("Job", "Pod"))
         and (_label(one) in promised or (is_current and (not done.only or _label(one) in done.only)))
     ]
 

@@ -17,7 +17,10 @@ _ROLLING_DEFAULTS = {"Deployment": ("25%", "25%"), "StatefulSet": ("0", "1"), "D
 
 
 def deploy_rows(obj: KubeObject, workload: Workload) -> Iterator[DeploySetting]:
-    if workload.kind not in ("Deployment", "StatefulSet", "Rollout") or workload.replicas == 0:
+    if (
+        workload.kind not in ("Deployment", "StatefulSet", "Rollout", "DeploymentConfig")
+        or workload.replicas == 0
+    ):
         return
     pod = dig(obj, "spec", "template", "spec")
     strategy, stops_all = _strategy(obj, workload.replicas)
@@ -56,7 +59,7 @@ def rollout_waves(obj: KubeObject) -> int | None:
         dig(obj, *(("status", "desiredNumberScheduled") if kind == "DaemonSet" else ("spec", "replicas")))
     )
     strategy = dig(obj, "spec", "strategy" if kind == "Deployment" else "updateStrategy")
-    if not pods or kind == "Rollout" or dig(strategy, "type") == "OnDelete":
+    if not pods or kind not in _ROLLING_DEFAULTS or dig(strategy, "type") == "OnDelete":
         return None
     if dig(strategy, "type") == "Recreate":
         return 1
@@ -90,7 +93,8 @@ def _strategy(obj: KubeObject, replicas: int | None) -> tuple[str, bool | None]:
         return ("blueGreen" if dig(strategy, "blueGreen") else "canary"), False
     if dig(strategy, "type") == "Recreate":
         return "strategy Recreate", True
-    written = dig(strategy, "rollingUpdate", "maxUnavailable")
+    rolling = dig(strategy, "rollingUpdate") or dig(strategy, "rollingParams")
+    written = dig(rolling, "maxUnavailable")
     amount = _AMOUNT.fullmatch("25%" if written is None else str(written))
     if not amount:
         return "a maxUnavailable that is no number", None
@@ -99,7 +103,7 @@ def _strategy(obj: KubeObject, replicas: int | None) -> tuple[str, bool | None]:
         return words, count >= 100 if amount[2] else (None if count else False)
     unavailable = replicas * count // 100 if amount[2] else count
     # With no surge either, the controller takes one pod down so that it can proceed.
-    if not unavailable and str(dig(strategy, "rollingUpdate", "maxSurge")) in ("0", "0%"):
+    if not unavailable and str(dig(rolling, "maxSurge")) in ("0", "0%"):
         unavailable, words = 1, "maxSurge 0"
     return f"{words} with {replicas} replica{'s' * (replicas != 1)}", unavailable >= replicas
 

@@ -4,10 +4,11 @@ from collections.abc import Collection
 from datetime import datetime
 
 from trueup.collectors.cluster.rows.argo_apps import application_rows
-from trueup.collectors.cluster.rows.claims import applied, missing_objects
+from trueup.collectors.cluster.rows.claims import applied, missing_objects, out_of_sync
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, timestamp
 from trueup.collectors.cluster.rows.origin import Origin
-from trueup.collectors.runtime.harvest import Harvest, RevisionRequest
+from trueup.collectors.runtime.deployed import RevisionRequest
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.redact import redacted
 from trueup.tables.revisions import ArgoClaim
 
@@ -31,10 +32,11 @@ def read_application(app: KubeObject, env: str, out: Harvest) -> list[datetime |
             sources=len(done.sources),
             only=done.only,
             missing=missing_objects(app, done),
+            out_of_sync=out_of_sync(app, done),
             resources=len(mappings(dig(app, "status", "resources"))),
         )
     )
-    out.revisions.append(RevisionRequest(env, app))
+    out.deployed.applications.append(RevisionRequest(env, app))
     times = (("metadata", "creationTimestamp"), ("status", "reconciledAt"))
     return [timestamp(dig(app, *path)) for path in times]
 

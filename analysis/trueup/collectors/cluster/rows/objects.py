@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 KubeObject = dict[str, Any]
-# A renderer writes this in place of a value that only the deployer can know.
-GENERATED = "(generated at deploy)"
 
 
 class MalformedObject(ValueError):
@@ -23,6 +21,10 @@ def dig(value: Any, *path: str | int) -> Any:
         else:
             return None
     return value
+
+
+def plural_of(kind: str) -> str:
+    return kind.lower() + ("es" if kind.endswith("s") else "s")
 
 
 def mappings(value: Any) -> list[KubeObject]:

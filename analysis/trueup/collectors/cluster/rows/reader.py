@@ -10,10 +10,12 @@ from typing import Any
 from trueup.collectors.cluster.rows.events import event_row
 from trueup.collectors.cluster.rows.live_applications import read_application
 from trueup.collectors.cluster.rows.nodes import node_row
+from trueup.collectors.cluster.rows.object_fields import OBJECT_KINDS, is_compared_object, object_rows
 from trueup.collectors.cluster.rows.objects import KubeObject, MalformedObject, dig, mappings, timestamp
 from trueup.collectors.cluster.rows.origin import Origin
 from trueup.collectors.cluster.rows.owners import Owner, confirmed_owners, controller_of, workload_of
 from trueup.collectors.cluster.rows.pods import PodRecord, pod_probe_rows, read_pod
+from trueup.collectors.cluster.rows.releases import live_release
 from trueup.collectors.cluster.rows.revisions import RevisionRecord, read_revision, revision_rows
 from trueup.collectors.cluster.rows.rollouts import (
     ROLLING_KINDS,
@@ -23,7 +25,7 @@ from trueup.collectors.cluster.rows.rollouts import (
 )
 from trueup.collectors.cluster.rows.starts import StartReader
 from trueup.collectors.cluster.rows.status import text
-from trueup.collectors.cluster.rows.workloads import WORKLOAD_KINDS, is_workload, template_path, workload_rows
+from trueup.collectors.cluster.rows.workloads import WORKLOAD_KINDS, is_workload, workload_rows
 from trueup.collectors.runtime.harvest import Harvest
 from trueup.tables.boots import Boot
 from trueup.tables.pods import Event
@@ -35,8 +37,7 @@ KINDS: dict[str, tuple[str, ...]] = {
     "ControllerRevision": ("apps",),
     "Node": ("",),
     "Event": ("", "events.k8s.io"),
-    "HorizontalPodAutoscaler": ("autoscaling",),
-    "ConfigMap": ("",),
+    **OBJECT_KINDS,
     "Application": ("argoproj.io",),
 }
 _CONDITION_TIMES = ("lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime")
@@ -175,10 +176,13 @@ class ClusterReader:
             config_map = config_map_row(obj, self._env)
             self._note_times([config_map.written_at])
             self._out.add(config_map)
-        elif kind != "Rollout" and not mappings(dig(obj, *template_path(obj), "containers")):
-            # A Rollout may borrow the template of a Deployment.
+        elif kind in WORKLOAD_KINDS and not is_workload(obj):
             raise MalformedObject("its pod template has no containers")
-        if is_workload(obj):
+        if is_compared_object(obj):
+            self._out.extend(object_rows(obj, self._origin))
+        elif is_workload(obj):
+            if release := live_release(obj, self._env):
+                self._out.deployed.releases.add(release)
             self._out.extend(workload_rows(obj, self._origin))
             self._workloads.add(key)
             if kind in ROLLING_KINDS:

@@ -14,7 +14,7 @@ from trueup.collectors.cluster.rows.workloads import containers_of, template_pat
 from trueup.redact import digest
 from trueup.tables.drift import Autoscaler, ConfigMap, ConfigMapUse, RolloutState
 
-ROLLING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
+ROLLING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout", "DeploymentConfig")
 # The controller replaces each of these with ProgressDeadlineExceeded once the deadline has passed.
 _UNDER_WAY = ("NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated")
 _REFUSERS = {
@@ -86,6 +86,7 @@ def rollout_rows(obj: KubeObject, env: str) -> Iterator[RolloutState | ConfigMap
     for _, role, container in containers_of(dig(obj, *template_path(obj))):
         references = [dig(one, "configMapRef") for one in mappings(container.get("envFrom"))]
         references += [dig(one, "valueFrom", "configMapKeyRef") for one in mappings(container.get("env"))]
+        references += _sub_paths(container, dig(obj, *template_path(obj), "volumes"))
         for reference in mappings(references):
             if role != "init" and (name := text(reference.get("name"))):
                 yield ConfigMapUse(
@@ -95,6 +96,17 @@ def rollout_rows(obj: KubeObject, env: str) -> Iterator[RolloutState | ConfigMap
                     key=text(reference.get("key")),
                     optional=reference.get("optional") is True,
                 )
+
+
+def _sub_paths(container: KubeObject, volumes: Any) -> Iterator[KubeObject]:
+    """The kubelet refreshes a mounted ConfigMap, but not a file of it that is mounted alone."""
+    by_name = {str(volume.get("name")): volume for volume in mappings(volumes)}
+    for mount in mappings(container.get("volumeMounts")):
+        volume, file = by_name.get(str(mount.get("name"))), mount.get("subPath")
+        sources = mappings([volume, *mappings(dig(volume, "projected", "sources"))]) if file else []
+        for source in mappings([one.get("configMap") for one in sources]):
+            items = mappings(source.get("items")) or [{"key": file, "path": file}]
+            yield from (source | {"key": item.get("key")} for item in items if item.get("path") == file)
 
 
 def _scope(obj: KubeObject, env: str) -> dict[str, Any]:

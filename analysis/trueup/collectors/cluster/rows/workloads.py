@@ -22,6 +22,7 @@ WORKLOAD_KINDS: dict[str, tuple[str, ...]] = {
     "DaemonSet": ("apps", "extensions"),
     "ReplicaSet": ("apps", "extensions"),
     "Rollout": ("argoproj.io",),
+    "DeploymentConfig": ("apps.openshift.io", ""),
     "CronJob": ("batch",),
     "Job": ("batch",),
     "Pod": ("",),
@@ -48,7 +49,28 @@ def is_workload(obj: KubeObject) -> bool:
     owners = mappings(dig(obj, "metadata", "ownerReferences"))
     if kind in _PARTS and any(owner.get("controller") for owner in owners):
         return False
-    return bool(mappings(dig(obj, *template_path(obj), "containers")))
+    return borrows_template(obj) or bool(mappings(dig(obj, *template_path(obj), "containers")))
+
+
+def borrows_template(obj: KubeObject) -> bool:
+    return obj.get("kind") == "Rollout" and bool(dig(obj, "spec", "workloadRef", "name"))
+
+
+def is_unknown_workload(obj: KubeObject) -> bool:
+    """It makes pods, as a Knative Service or a CloneSet does, but trueup cannot read it."""
+    holders = (dig(obj, "spec"), dig(obj, "spec", "jobTargetRef"))
+    templates = (
+        dig(holder, key, "spec", "containers") for holder in holders for key in ("template", "podTemplate")
+    )
+    has_image = any(container.get("image") for listed in templates for container in mappings(listed))
+    group = str(obj.get("apiVersion") or "").rpartition("/")[0]
+    is_owned = mappings(dig(obj, "metadata", "ownerReferences"))
+    return (
+        has_image
+        and "apiVersion" in obj
+        and not is_owned
+        and group not in WORKLOAD_KINDS.get(str(obj.get("kind")), ())
+    )
 
 
 def containers_of(pod_spec: Any) -> Iterator[tuple[FieldPath, ContainerRole, KubeObject]]:
@@ -83,6 +105,7 @@ def workload_rows(obj: KubeObject, origin: Origin) -> list[Row]:
         created_at=timestamp(dig(obj, "metadata", "creationTimestamp")),
         labels={key: str(value) for key, value in labels.items()} if isinstance(labels, dict) else {},
         renderer=origin.renderer,
+        doubt=origin.guess.reason if origin.guess and not origin.guess.other else None,
         root=origin.root,
         repo=origin.repo,
         path=place.path,
@@ -92,7 +115,7 @@ def workload_rows(obj: KubeObject, origin: Origin) -> list[Row]:
     spec_path = template_path(obj)
     for path, role, container in containers_of(dig(obj, *spec_path)):
         rows += _container_rows(workload, container, role, spec_path + path, origin, _network(obj))
-    return [*rows, *deploy_rows(obj, workload), *field_rows(obj, workload, origin)]
+    return [*rows, *deploy_rows(obj, workload), *field_rows(obj, origin)]
 
 
 def _network(obj: KubeObject) -> Network:

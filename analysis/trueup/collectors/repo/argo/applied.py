@@ -1,9 +1,11 @@
-"""The second wave: git at the revisions that Argo CD reports."""
+"""Git at the revisions that Argo CD reports."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any
 
 from trueup.collectors.cluster.rows.argo_apps import sources_of
@@ -23,13 +25,15 @@ from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.readers import read_object
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Declared
-from trueup.collectors.runtime.harvest import Harvest, RevisionRequest
+from trueup.collectors.runtime.deployed import RevisionRequest
+from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.sources import RepoSpec
 from trueup.errors import SourceError
 from trueup.tables.drift import WorkloadField
 from trueup.tables.revisions import ArgoRevision, RevisionField
 from trueup.tables.spool import fields
 
+_WORKLOAD = attrgetter("env", "app_namespace", "app", "namespace", "workload_kind", "workload")
 _HOOKS = ("argocd.argoproj.io/hook", "helm.sh/hook")
 
 
@@ -41,12 +45,14 @@ class _Source:
     row: ArgoRevision
     # Whether it borrows values from another repository or commit.
     borrows: bool
+    fields: list[RevisionField] = field(default_factory=list)
 
 
-def collect_revisions(spec: RepoSpec, revisions: Sequence[RevisionRequest], out: Harvest) -> None:
-    assert out.renderers
-    own = Repository(spec.name, spec.folder, out.renderers)
-    followed = out.followed | {
+def collect_revisions(
+    spec: RepoSpec, renderers: Renderers, followed: set[tuple[str, str]], out: Harvest
+) -> None:
+    own, revisions = Repository(spec.name, spec.folder, renderers), renderers.deployed.applications
+    followed = followed | {
         (str(source.get("repoURL")), str(source.get("targetRevision") or "HEAD"))
         for request in revisions
         for source in sources_of(request.application)
@@ -60,8 +66,14 @@ def collect_revisions(spec: RepoSpec, revisions: Sequence[RevisionRequest], out:
             by_commit[source.row.commit].append(source)
     for commit, sources in by_commit.items():
         out.progress(f"reading git at {commit[:8]}")
-        _read_commit(commit, sources, own, spec, out)
+        _read_commit(commit, sources, own, spec)
         out.extend(source.row for source in sources)
+    # Of several sources that declare one workload, the last wins.
+    declared: dict[object, list[RevisionField]] = {}
+    for source in sorted(chain(*by_commit.values()), key=lambda one: one.index):
+        for workload, rows in groupby(source.fields, _WORKLOAD):
+            declared[workload] = list(rows)
+    out.extend(chain(*declared.values()))
 
 
 def _identity(request: RevisionRequest) -> tuple[str, str | None, str]:
@@ -73,7 +85,9 @@ def _own_sources(request: RevisionRequest, repositories: Repositories) -> Iterat
     done, (env, namespace, name) = applied(request.application), _identity(request)
     if not done.revision or len(done.sources) != len(done.revisions):
         return
-    spec = {"sources": done.sources, "destination": dig(request.application, "spec", "destination")}
+    spec = {key: dig(request.application, "spec", key) for key in ("destination", "project")} | {
+        "sources": done.sources
+    }
     app = request.application | {"spec": spec}
     lenders = {commit for one, commit in zip(done.sources, done.revisions, strict=True) if one.get("ref")}
     for index, (source, commit) in enumerate(zip(done.sources, done.revisions, strict=True)):
@@ -101,7 +115,7 @@ def _is_own(source: KubeObject, commit: str, repositories: Repositories) -> bool
         return not own.prefix and has_commit(own.folder, commit)
 
 
-def _read_commit(commit: str, sources: list[_Source], own: Repository, spec: RepoSpec, out: Harvest) -> None:
+def _read_commit(commit: str, sources: list[_Source], own: Repository, spec: RepoSpec) -> None:
     if not has_commit(own.folder, commit):
         for source in sources:
             source.row.outcome = "missing"
@@ -120,7 +134,7 @@ def _read_commit(commit: str, sources: list[_Source], own: Repository, spec: Rep
                     renderers = past.renderers
                     if gone := input_files(source.app, source.index, renderers, paths) - files:
                         _note_later_commits(source.row, past, files | gone, spec)
-                out.extend(list(_field_rows(source, renderers, own)))
+                source.fields.extend(list(_field_rows(source, renderers, own)))
                 source.row.outcome = "rendered"
             except (Unreadable, SourceError, OSError, ValueError) as error:
                 source.row.reason = f"{source.row.path} at {commit[:8]}: {error}"
@@ -155,7 +169,14 @@ def _field_rows(source: _Source, renderers: Renderers, own: Repository) -> Itera
     for declared in root.render() if root else ():
         if not _is_kept(declared.obj):
             continue
-        origin = Origin(side="declared", env=row.env, repo=own.name, root=row.path, locate=declared.locate)
+        origin = Origin(
+            side="declared",
+            env=row.env,
+            repo=own.name,
+            root=row.path,
+            guess=declared.guess,
+            locate=declared.locate,
+        )
         for one in read_object(declared.obj, origin):
             if isinstance(one, WorkloadField):
                 values: dict[str, Any] = fields(one)

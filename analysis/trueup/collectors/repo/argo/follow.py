@@ -77,7 +77,9 @@ class _Argo:
                 yield from self._unrendered(name, declared, holder, holder.env, error)
                 continue
             for app, parameters in made:
-                yield from self.application(Declared(app, locate), holder, _named_env(parameters))
+                yield from self.application(
+                    Declared(app, locate, declared.guess), holder, _named_env(parameters)
+                )
 
     def _is_part(self, holder: Root) -> bool:
         """A folder of Applications that an overlay above it gathers, and may rename, is not applied alone."""
@@ -133,10 +135,7 @@ class _Argo:
 
     def _source_envs(self, app: KubeObject) -> Iterator[str | None]:
         for source in sources_of(app):
-            for file in reversed(texts(dig(source, "helm", "valueFiles"))):
-                stem = posixpath.splitext(re.sub(r"^(?:\$[^/]*/|\.\./|/)+", "", file))[0]
-                names = re.sub(r"(?:^|[-._/])values(?=$|[-._/])[-._]?", "/", stem).strip("/")
-                yield self._layout.values_env(names, below=stem) if names else None
+            yield from map(self._layout.env_of_values, reversed(texts(dig(source, "helm", "valueFiles"))))
             yield self._layout.env_of(posixpath.normpath(str(source.get("path") or ".")))
 
 

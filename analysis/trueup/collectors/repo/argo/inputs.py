@@ -1,10 +1,12 @@
 """The files that one source of an Application is made from."""
 
+import fnmatch
 import posixpath
 from collections.abc import Collection
 
 from trueup.collectors.cluster.rows.argo_apps import sources_of, texts
 from trueup.collectors.cluster.rows.objects import KubeObject, dig
+from trueup.collectors.repo.argo.overrides import override_files
 from trueup.collectors.repo.argo.targets import is_wanted
 from trueup.collectors.repo.helm.charts import Chart
 from trueup.collectors.repo.renderers import Renderers
@@ -22,11 +24,13 @@ def input_files(app: KubeObject, index: int, renderers: Renderers, paths: Collec
     if source.get("ref") and not source.get("path"):
         return files
     folder = renderers.checkout.resolve(_joined(".", str(source.get("path") or ".")))
-    if renderers.is_chart(folder):
+    files |= set(override_files(app, folder))
+    if renderers.is_chart(folder) and (source.get("helm") or folder not in renderers.tree.by_folder):
         charts = [folder, *(one.folder for one in Chart(renderers.checkout, folder).linked.values())]
         files |= {path for chart in charts for path in paths if _is_chart_part(path, chart)}
         own = texts(dig(source, "helm", "valueFiles"))
-        return files | {renderers.checkout.resolve(_joined(folder, entry)) for entry in own}
+        wanted = {renderers.checkout.resolve(_joined(folder, entry)) for entry in own}
+        return files | wanted | {path for one in wanted if "*" in one for path in fnmatch.filter(paths, one)}
     if folder in renderers.tree.by_folder:
         folders = [folder, *(_joined(folder, one) for one in texts(dig(source, "kustomize", "components")))]
         found = (one for start in folders for one in renderers.tree.closure(start))

@@ -47,7 +47,7 @@ class Past:
             if {"..", ".git", ""}.isdisjoint(path.lower().split("/")):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(self._read(path))
-        return Renderers(Checkout(folder, READERS), self._today.layout, self._recording)
+        return Renderers(Checkout(folder, READERS), self._today.layout, self._recording, self._today.deployed)
 
     @cached_property
     def changed_since(self) -> set[str] | None:

@@ -13,13 +13,16 @@ from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.readers import READERS
 from trueup.collectors.repo.renderers import Renderers
+from trueup.collectors.runtime.deployed import Deployed
 from trueup.errors import SourceError
 from trueup.redact import redacted
 
 
 class Repository:
-    def __init__(self, name: str, folder: Path, renderers: Renderers | None = None) -> None:
-        self.name, self.folder, self._given = name, folder.resolve(), renderers
+    def __init__(
+        self, name: str, folder: Path, renderers: Renderers | None = None, deployed: Deployed | None = None
+    ) -> None:
+        self.name, self.folder, self._given, self._deployed = name, folder.resolve(), renderers, deployed
         self.revisions = Revisions(self.folder)
 
     @cached_property
@@ -30,7 +33,7 @@ class Repository:
             checkout = Checkout(self.folder, READERS)
         except SourceError:
             raise Unreadable(f"not rendered: the repository {self.name} cannot be read") from None
-        return Renderers(checkout, Layout(checkout.paths))
+        return Renderers(checkout, Layout(checkout.paths), deployed=self._deployed)
 
     @cached_property
     def prefix(self) -> str:
@@ -56,7 +59,10 @@ class Repository:
 class Repositories:
     def __init__(self, own: Repository, others: Iterable[tuple[str, Path]] = ()) -> None:
         self.own = own
-        self._all = [own, *(Repository(name, folder) for name, folder in others)]
+        self._all = [
+            own,
+            *(Repository(name, folder, deployed=own.renderers.deployed) for name, folder in others),
+        ]
 
     def named(self, name: str | None) -> Repository:
         return next((one for one in self._all if one.name == name), self.own)

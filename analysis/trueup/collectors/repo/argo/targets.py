@@ -11,12 +11,14 @@ from typing import Any
 
 from trueup.collectors.cluster.rows.argo_apps import sources_of, texts
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings
-from trueup.collectors.cluster.rows.origin import FieldPath
+from trueup.collectors.cluster.rows.origin import FieldPath, Place
+from trueup.collectors.repo.argo.overrides import overridden, substituted
 from trueup.collectors.repo.argo.repositories import Repositories, Repository
 from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.helm.charts import Chart
 from trueup.collectors.repo.placed import Placed
-from trueup.collectors.repo.roots import Declared, Release, Root
+from trueup.collectors.repo.roots import Declared, Release, Root, refuse
+from trueup.collectors.runtime.deployed import Capabilities
 from trueup.redact import redacted
 
 _IMAGE = re.compile(r"(?:(?P<name>[^=]+)=)?(?P<newName>.+?)(?::(?P<newTag>[^:/@]+))?(?:@(?P<digest>.+))?")
@@ -24,56 +26,84 @@ _IMAGE = re.compile(r"(?:(?P<name>[^=]+)=)?(?P<newName>.+?)(?::(?P<newTag>[^:/@]
 
 def source_root(app: Declared, index: int, env: str | None, repositories: Repositories) -> Root | None:
     """Return the root of one source, None for one that only lends values, or raise `Unreadable`."""
-    source = sources_of(app.obj)[index]
+    source, name = sources_of(app.obj)[index], app.obj["metadata"]["name"]
     url, path = str(source.get("repoURL")), str(source.get("path") or ".")
+    at: FieldPath = ("spec", "sources", index) if dig(app.obj, "spec", "sources") else ("spec", "source")
+    settings = app.placed(*at)
+    if dig(source, "helm", "values"):
+        settings = settings.put(("helm", "values"), app.placed_yaml(*at, "helm", "values"))
+    # No namespace: one that manages itself gains one on the way, and must still count once.
+    target = f"Application {name}"
     if chart := source.get("chart"):
+        own, version = repositories.own, source.get("targetRevision")
+        if copy := own.renderers.copies.find(str(chart), version, url):
+            release = _release(app.obj, settings, own, copy.path, repositories)
+            if root := own.renderers.copy_of_chart(str(chart), version, url, release, env=env, target=target):
+                return replace(root, position=index)
         raise Unreadable(f"not rendered: the chart {chart} is in {redacted(url)}", gap=False)
     if source.get("ref") and not source.get("path"):
         return None
     repository = repositories.find(url, path)
     renderers, folder = repository.renderers, _inside(repository, ".", path)
-    if "plugin" in source:
+    settings = overridden(settings, app.obj, folder, renderers.checkout)
+    if "plugin" in settings.value:
         raise Unreadable("not rendered: it needs an Argo CD plugin, and trueup runs none", gap=False)
-    at: FieldPath = ("spec", "sources", index) if dig(app.obj, "spec", "sources") else ("spec", "source")
-    metadata = app.obj["metadata"]
-    # No namespace: one that manages itself gains one on the way, and must still count once.
-    target = f"Application {metadata['name']}"
-    namespace = str(dig(app.obj, "spec", "destination", "namespace") or "") or None
-    if renderers.is_chart(folder) and not (source.get("kustomize") or source.get("directory")):
-        helm = partial(app.placed, *at, "helm")
-        parameters = [one for one in helm("parameters").items() if one["name"].value]
-        pairs = [
-            (bool(one["forceString"].value), (str(one["name"].value), one["value"])) for one in parameters
-        ]
-        if helm("fileParameters").value:
-            raise Unreadable("not rendered: trueup does not read Helm fileParameters", gap=False)
-        release = Release(
-            name=str(helm("releaseName").value or metadata["name"]),
-            namespace=helm("namespace").value or namespace,
-            value_files=tuple(_value_files(app.obj, source, repository, folder, repositories)),
-            # Argo CD does not merge the two.
-            values=(helm("valuesObject" if dig(source, "helm", "valuesObject") else "values"),),
-            parameters=tuple(pair for is_text, pair in pairs if not is_text),
-            string_parameters=tuple(pair for is_text, pair in pairs if is_text),
-        )
+    kustomization = renderers.tree.by_folder.get(folder)
+    is_other = kustomization or settings["kustomize"].value or settings["directory"].value
+    if renderers.is_chart(folder) and (settings["helm"].value or not is_other):
+        release = _release(app.obj, settings, repository, folder, repositories)
         root = renderers.chart(folder, release, env=env, target=target)
     else:
-        wanted = partial(is_wanted, folder, source.get("directory"))
-        own = renderers.tree.by_folder.get(folder)
-        if not own and any(one.endswith(".jsonnet") and wanted(one) for one in renderers.checkout.paths):
+        wanted = partial(is_wanted, folder, settings["directory"].bare())
+        if not kustomization and any(
+            one.endswith(".jsonnet") and wanted(one) for one in renderers.checkout.paths
+        ):
             raise Unreadable("not rendered: Jsonnet. Save its output and scan that", gap=False)
-        overlay = _overlay(app.placed(*at, "kustomize"), own.document.value) if own else None
+        images = [substituted(one, app.obj, source) for one in settings["kustomize"]["images"].items()]
+        overrides = settings["kustomize"].put(
+            ("images",), replace(settings["kustomize"]["images"], value=images)
+        )
+        overlay = _overlay(overrides, kustomization.document.value) if kustomization else None
         root = renderers.folder(
-            folder, env=env, target=target, namespace=namespace, overlay=overlay, wanted=wanted
+            folder, env=env, target=target, namespace=_destination(app.obj), overlay=overlay, wanted=wanted
         )
     if reason := next(filter(None, _pin_doubts(app.obj, source, root, repository, repositories)), None):
-        # It stays a root, so that its folder is not compared in its place.
-        root = replace(root, render=partial(_refuse, f"not rendered: {target} {reason}"))
-    return root if repository is repositories.own else replace(root, repo=repository.name)
+        root = replace(
+            root, render=partial(refuse, Unreadable(f"not rendered: {target} {reason}", gap=False))
+        )
+    return replace(root, position=index, repo=None if repository is repositories.own else repository.name)
 
 
-def _refuse(reason: str) -> list[Declared]:
-    raise Unreadable(reason, gap=False)
+def _destination(app: KubeObject) -> str | None:
+    return str(dig(app, "spec", "destination", "namespace") or "") or None
+
+
+def _release(
+    app: KubeObject, settings: Placed, repository: Repository, folder: str, repositories: Repositories
+) -> Release:
+    helm, source = settings["helm"], settings.bare()
+    if helm["fileParameters"].value:
+        raise Unreadable("not rendered: trueup does not read Helm fileParameters", gap=False)
+    pairs = [
+        (bool(one["forceString"].value), (str(one["name"].value), substituted(one["value"], app, source)))
+        for one in helm["parameters"].items()
+        if one["name"].value
+    ]
+    version = helm["kubeVersion"].value
+    return Release(
+        name=str(helm["releaseName"].value or app["metadata"]["name"]),
+        namespace=helm["namespace"].value or _destination(app),
+        value_files=tuple(_value_files(app, source, repository, folder, repositories)),
+        # Argo CD does not merge the two.
+        values=(helm["valuesObject" if helm["valuesObject"].value else "values"],),
+        parameters=tuple(pair for is_text, pair in pairs if not is_text),
+        string_parameters=tuple(pair for is_text, pair in pairs if is_text),
+        capabilities=Capabilities(
+            str(version) if version else None, tuple(texts(helm["apiVersions"].bare())) or None
+        ),
+        is_known=True,
+        is_installed=False,
+    )
 
 
 def _pin_doubts(
@@ -129,14 +159,22 @@ def _value_files(
             paths.append(entry)
             continue
         first, _, rest = entry.partition("/")
+        entry, rest = (str(substituted(Placed(one, Place()), app, source).value) for one in (entry, rest))
         holder = (
             repositories.find(lenders[first], posixpath.dirname(rest)) if first in lenders else repository
         )
         file = holder.folder / (
             _inside(holder, ".", rest) if first in lenders else _inside(holder, folder, entry)
         )
-        if file.is_file() or not dig(source, "helm", "ignoreMissingValueFiles"):
-            paths.append(repository.renderers.checkout.resolve(str(file)))
+        files = [file] if file.is_file() else []
+        if re.search(r"[*?\[]", entry) and not files:
+            with suppress(ValueError):
+                files = sorted(
+                    one for one in holder.folder.glob(str(file.relative_to(holder.folder))) if one.is_file()
+                )
+        if not dig(source, "helm", "ignoreMissingValueFiles"):
+            files = files or [file]
+        paths += (repository.renderers.checkout.resolve(str(one)) for one in files)
     return paths
 
 

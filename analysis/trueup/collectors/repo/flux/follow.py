@@ -1,5 +1,6 @@
 """Follow Flux's Kustomizations and HelmReleases to the folders and charts of this checkout."""
 
+import hashlib
 import posixpath
 import re
 from collections.abc import Iterator
@@ -7,16 +8,19 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
+from trueup.collectors.cluster.rows.argo_apps import texts
 from trueup.collectors.cluster.rows.objects import KubeObject, dig, mappings, unwrap_lists
+from trueup.collectors.cluster.rows.origin import FieldPath, Place
 from trueup.collectors.git.commands import remote_urls
 from trueup.collectors.repo.checkout import Unreadable, parse
 from trueup.collectors.repo.flux.variables import Variables
 from trueup.collectors.repo.placed import Placed, placed_document
 from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Declared, Release, Root, is_inside
+from trueup.tables.drift import SET_AT_DEPLOY
 
 _OVERLAY = ("patches", "patchesStrategicMerge", "images", "components", "namePrefix", "nameSuffix")
-_SETTINGS = re.compile(rb"kind:\s*[\"']?(?:ConfigMap|GitRepository)\b")
+_SETTINGS = re.compile(rb"kind:\s*[\"']?(?:ConfigMap|GitRepository|HelmRepository|ArtifactGenerator)\b")
 # The name that `flux bootstrap` gives the repository it is run on.
 _OWN_SOURCE = "flux-system"
 
@@ -40,31 +44,48 @@ class Flux:
             overlay["namespace"] = declared.placed("spec", "targetNamespace")
         variables = self._variables(obj, holder) if dig(obj, "spec", "postBuild") else None
         for root in self._roots(folder, env, _title(obj), overlay):
-            yield replace(root, render=partial(variables.substituted, root.render)) if variables else root
+            root = replace(root, render=partial(variables.substituted, root.render)) if variables else root
+            yield _with_common_metadata(root, declared)
 
     def helm_release(self, declared: Declared, holder: Root) -> Iterator[Root]:
         obj, refused = declared.obj, "not rendered: a Flux HelmRelease"
-        chart, source = (dig(obj, "spec", "chart", "spec", key) for key in ("chart", "sourceRef"))
-        folder = self._local(chart, source) if chart and dig(source, "kind") != "HelmRepository" else None
+        settings = dig(obj, "spec", "chart", "spec")
+        chart, source = dig(settings, "chart"), dig(settings, "sourceRef")
+        remote = Unreadable(f"{refused}, whose workloads come from a remote chart", gap=False)
+        if not chart:
+            raise remote
+        if dig(source, "kind") == "HelmRepository":
+            urls = (
+                str(one["spec"]["url"].value) for one in self._named("HelmRepository", dig(source, "name"))
+            )
+            copy = self._renderers.copies.find(str(chart), settings.get("version"), next(urls, ""))
+            folder, doubt = (copy.path, copy.doubt) if copy else (None, None)
+        else:
+            folder, doubt = self._local(chart, source), None
         if folder is None or not self._renderers.is_chart(folder):
-            raise Unreadable(f"{refused}, whose workloads come from a remote chart", gap=False)
-        if dig(obj, "spec", "postRenderers"):
+            raise remote
+        spec, home = obj["spec"], folder if dig(source, "kind") == "HelmRepository" else "."
+        if spec.get("postRenderers"):
             raise Unreadable(f"{refused} with post-renderers, which trueup does not run", gap=False)
-        spec = obj["spec"]
-        files = spec["chart"]["spec"].get("valuesFiles")
-        paths = [posixpath.normpath(str(one)) for one in files] if isinstance(files, list) else []
-        if spec["chart"]["spec"].get("ignoreMissingValuesFiles"):
+        paths = [posixpath.normpath(f"{home}/{one}") for one in texts(settings.get("valuesFiles"))]
+        if settings.get("ignoreMissingValuesFiles"):
             paths = [path for path in paths if (self._checkout.folder / path).is_file()]
         values = [self._values_from(one, holder) for one in mappings(spec.get("valuesFrom"))]
         name, namespace = str(dig(obj, "metadata", "name")), spec.get("targetNamespace")
         release = Release(
-            name=str(spec.get("releaseName") or (f"{namespace}-{name}" if namespace else name)),
+            name=str(spec.get("releaseName") or _shortened(f"{namespace}-{name}" if namespace else name)),
             namespace=str(namespace or dig(obj, "metadata", "namespace") or "") or None,
             value_files=tuple(paths),
             values=(*(node for at, node in values if not at), declared.placed("spec", "values")),
             parameters=tuple((at, node) for at, node in values if at and node.value is not None),
+            is_known=True,
+            doubt=doubt,
+            has_version_suffix=bool(paths) or settings.get("reconcileStrategy") == "Revision",
+            has_defaults=not paths,
         )
-        yield self._renderers.chart(folder, release, env=holder.env, target=_title(obj))
+        yield _with_common_metadata(
+            self._renderers.chart(folder, release, env=holder.env, target=_title(obj)), declared
+        )
 
     def _roots(self, folder: str, env: str | None, target: str, overlay: dict[str, Placed]) -> Iterator[Root]:
         """Where a folder has no kustomization, Flux takes its manifests and the kustomizations below it."""
@@ -97,6 +118,8 @@ class Flux:
 
     def _local(self, path: object, source: object) -> str | None:
         """The folder that a path in a Flux source stands for, if that source is this repository."""
+        if dig(source, "kind") == "ExternalArtifact":
+            return self._in_artifact(posixpath.normpath(str(path)).lstrip("/"), dig(source, "name"))
         try:
             folder = self._checkout.resolve(".", str(path).lstrip("/"))
             if folder.startswith("..") or not (self._checkout.folder / folder).is_dir():
@@ -108,6 +131,27 @@ class Flux:
         if name == _OWN_SOURCE or urls & {*self._remotes, self._checkout.folder.name.lower()}:
             return folder
         return None if folder == "." or (urls and self._remotes) else folder
+
+    def _in_artifact(self, path: str, name: object) -> str | None:
+        """An ArtifactGenerator copies folders of its sources into an artifact."""
+        generators = (
+            one.bare()
+            for (kind, _), some in self._settings.items()
+            if kind == "ArtifactGenerator"
+            for one in some
+        )
+        for spec in (dig(generator, "spec") for generator in generators):
+            sources = {f"@{one.get('alias')}": one for one in mappings(dig(spec, "sources"))}
+            artifacts = (one for one in mappings(dig(spec, "artifacts")) if one.get("name") == name)
+            for rule in (rule for artifact in artifacts for rule in mappings(artifact.get("copy"))):
+                alias, _, origin = str(rule.get("from")).removesuffix("**").partition("/")
+                inner = posixpath.relpath(
+                    path or ".", str(rule.get("to")).partition("/")[2].strip("/") or "."
+                )
+                fits = not inner.startswith("..") and dig(sources, alias, "kind") == "GitRepository"
+                if fits and (folder := self._local(posixpath.join(origin, inner), sources[alias])):
+                    return folder
+        return None
 
     def _variables(self, obj: KubeObject, holder: Root) -> Variables:
         known: dict[str, object] = {}
@@ -121,6 +165,8 @@ class Flux:
 
     def _values_from(self, reference: KubeObject, holder: Root) -> tuple[str, Placed]:
         data = self._config_map(reference, holder)
+        if data is None and reference.get("targetPath"):
+            return str(reference["targetPath"]), Placed(SET_AT_DEPLOY, Place(holder.path))
         if data is None and not (reference.get("optional") and reference.get("kind") == "ConfigMap"):
             raise Unreadable(
                 f"not rendered: a Flux HelmRelease with values from the {reference.get('kind')} "
@@ -167,6 +213,38 @@ class Flux:
     @cached_property
     def _remotes(self) -> set[str]:
         return {_repository_name(url) for _, url in remote_urls(self._checkout.folder)}
+
+
+def _with_common_metadata(root: Root, pointer: Declared) -> Root:
+    """It goes on each object, and not on its pods."""
+    common = {
+        key: given
+        for key in ("labels", "annotations")
+        if isinstance(given := dig(pointer.obj, "spec", "commonMetadata", key), dict)
+    }
+
+    def labelled(obj: KubeObject) -> KubeObject:
+        metadata = obj["metadata"] if isinstance(obj.get("metadata"), dict) else {}
+        return obj | {
+            "metadata": metadata
+            | {key: dict(metadata.get(key) or {}) | given for key, given in common.items()}
+        }
+
+    def locate(declared: Declared, path: FieldPath) -> Place:
+        is_common = len(path) == 3 and path[0] == "metadata" and dig(common, *path[1:]) is not None
+        return pointer.locate(("spec", "commonMetadata", *path[1:])) if is_common else declared.locate(path)
+
+    def render() -> Iterator[Declared]:
+        for one in root.render():
+            guess = one.guess and replace(one.guess, other=one.guess.other and labelled(one.guess.other))
+            yield replace(one, obj=labelled(one.obj), locate=partial(locate, one), guess=guess)
+
+    return replace(root, render=render) if common else root
+
+
+def _shortened(name: str) -> str:
+    """As the helm-controller fits a name into Helm's 53 characters."""
+    return name if len(name) <= 53 else f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
 def _repository_name(url: str) -> str:

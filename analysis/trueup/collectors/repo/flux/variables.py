@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from trueup.collectors.cluster.rows.objects import GENERATED, dig
+from trueup.collectors.cluster.rows.objects import dig
 from trueup.collectors.cluster.rows.workloads import is_workload
 from trueup.collectors.repo.roots import Declared
 from trueup.parsers.yaml_text import YamlError, load_documents
+from trueup.tables.drift import SET_AT_DEPLOY
 
 _VARIABLE = re.compile(r"\$(?P<escaped>\$)?\{(?P<name>\w+)(?:(?P<fallback>:?=|:-)|(?=\W))(?P<rest>[^${}]*)\}")
 _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
@@ -30,7 +31,7 @@ class Variables:
                 obj = {
                     key: self._walk(value, key, is_compared and key == "spec") for key, value in obj.items()
                 }
-            yield Declared(obj, declared.locate)
+            yield replace(declared, obj=obj)
 
     def _walk(self, value: Any, key: str, mark_unknown: bool) -> Any:
         if isinstance(value, dict):
@@ -53,7 +54,7 @@ class Variables:
         # Such as ${NAME:0:3}, which is not worked out.
         is_function = found["rest"] and not found["fallback"]
         if is_function or (value is None and not self.is_complete):
-            return GENERATED if mark_unknown else found[0]
+            return SET_AT_DEPLOY if mark_unknown else found[0]
         if value in (None, ""):
             return found["rest"]
         return str(value).lower() if isinstance(value, bool) else str(value)

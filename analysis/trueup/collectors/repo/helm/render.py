@@ -1,36 +1,35 @@
-"""Render a chart with the user's Helm, which is given no network, plugin or cluster."""
+"""Render a release, and mark what only its deployer can know."""
 
-import json
-import os
 import posixpath
 import re
-import shutil
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from trueup.collectors.cluster.rows.objects import GENERATED, KubeObject, dig, unwrap_lists
+from trueup.collectors.cluster.rows.objects import KubeObject, dig, unwrap_lists
+from trueup.collectors.cluster.rows.origin import Guess
 from trueup.collectors.cluster.rows.workloads import is_workload
-from trueup.collectors.repo.checkout import Checkout, Unreadable
+from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.helm.charts import Chart
-from trueup.collectors.repo.helm.places import HelmPlaces, Output
-from trueup.collectors.repo.helm.values import Values
-from trueup.collectors.repo.render_process import run_renderer
+from trueup.collectors.repo.helm.places import HelmPlaces, Output, numbered
+from trueup.collectors.repo.helm.program import complaint, helm_template
+from trueup.collectors.repo.helm.staging import Changes, stage
+from trueup.collectors.repo.helm.unknowns import Inputs, Unknowns, steady
+from trueup.collectors.repo.helm.values import Change, Values
 from trueup.collectors.repo.roots import Declared, Release
 from trueup.parsers.yaml_text import YamlError, load_documents
 from trueup.programs import work_folder
 from trueup.redact.text import without_values
+from trueup.tables.drift import SET_AT_DEPLOY
+from trueup.tables.rules import ANY_NAMESPACE
 
-_NO_NAMESPACE = "trueup-no-namespace"
+# One word, so that it survives `replace "-" "_"`.
+_NO_NAMESPACE = "trueupnonamespace"
 _SOURCE = re.compile(rb"(?m)^---\n# Source: (.*)\n")
-_RANDOM = re.compile(
-    rb"\b(?:rand(?:Alpha|Numeric|Ascii|Bytes|Int)|uuidv4|shuffle|htpasswd|bcrypt|encryptAES"
-    rb"|gen(?:CA|PrivateKey|SelfSignedCert|SignedCert))"
-)
-_CLOCK = re.compile(rb"\{\{[^}\n]{0,500}\bnow\b")
 _REMOTE_SCHEMA = re.compile(
     rb'"\$(?:ref|dynamicRef)"\s*:\s*"(?!#)|"\$schema"\s*:\s*"(?!https?://json-schema\.org/)'
 )
@@ -38,105 +37,169 @@ _LACKS_VALUES = ("schema", "nil pointer", "wrong type for value")
 _REQUIRED = re.compile(r"execution error at \((.*?)\): (.*)")
 
 
-def render_chart(checkout: Checkout, folder: str, release: Release) -> list[Declared]:
-    chart = Chart(checkout, folder)
-    values = Values(chart, release)
-    if not (program := shutil.which("helm")):
-        raise Unreadable("not rendered: helm is not on PATH. Install it")
+def render_chart(chart: Chart, release: Release) -> Iterable[Declared]:
+    """Where only a part can be rendered, `Unreadable` is raised after that part."""
     with work_folder() as scratch:
-        staged = chart.stage(Path(scratch, "chart"))
-        text = chart.text() + json.dumps(values.given).encode()
-        # Helm would download what a schema refers to.
-        helm = _Helm(program, chart, staged, release, values, Path(scratch), not _REMOTE_SCHEMA.search(text))
-        outputs = helm.template(values.given, values.flags())
-        places = HelmPlaces(chart, outputs)
-        objects = [output.obj for output in outputs]
-        if any(map(is_workload, objects)):
-            places.trace(values, partial(helm.template, validate=b"values.schema.json" not in text))
-            if _RANDOM.search(text) or _CLOCK.search(text):
-                time.sleep(1 if _CLOCK.search(text) else 0)
-                again = helm.template(values.given, values.flags(), zone="Etc/GMT+12")
-                if len(again) == len(objects):
-                    objects = [_steady(obj, other.obj) for obj, other in zip(objects, again, strict=True)]
-    return [
-        Declared(_in_release(obj, release), partial(places.locate, index))
-        for index, obj in enumerate(objects)
-        # A workload stays, so that its reader can say why it is left out.
-        if is_workload(obj) or dig(obj, "metadata", "name") != GENERATED
-    ]
-
-
-@dataclass(frozen=True)
-class _Helm:
-    program: str
-    chart: Chart
-    staged: Path
-    release: Release
-    values: Values
-    scratch: Path
-    may_validate: bool
-
-    def template(
-        self, values: dict[str, Any], flags: list[str], *, validate: bool = True, zone: str = "Etc/GMT-14"
-    ) -> list[Output]:
-        """Two zones 26 hours apart never share a date, which shows a value made from today's."""
-        command = [self.program, "template", "--skip-tests", "--values=-", *flags]
-        command.append(f"--namespace={self.release.namespace or _NO_NAMESPACE}")
-        if not (validate and self.may_validate):
-            command.append("--skip-schema-validation")
-        command += ["--", self.release.name or self.chart.release_name, str(self.staged)]
-        env = {name: value for name, value in os.environ.items() if not name.startswith(("HELM_", "KUBE"))}
-        env |= dict.fromkeys(
-            ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"), str(self.scratch / "home")
-        )
-        env |= {"HELM_NO_PLUGINS": "1", "KUBECONFIG": os.devnull, "TZ": zone}
+        rendering = _Rendering(chart, release, Path(scratch))
         try:
-            # Helm drops a last line with no newline if its length is a multiple of 4,096 bytes.
-            done = run_renderer("Helm", command, env, json.dumps(values, ensure_ascii=False).encode() + b"\n")
-            if done.returncode:
-                raise self._failure(done.stderr.decode(errors="replace"))
+            objects = rendering.objects()
+        except Unreadable as error:
+            # The chart may use a template of the dependency that it lacks.
+            raise next((one for one in rendering.problems if one.gap), error) from None
+    return _then_raising(objects, rendering.problems[0]) if rendering.problems else objects
+
+
+def _then_raising(objects: list[Declared], problem: Unreadable) -> Iterator[Declared]:
+    yield from objects
+    raise problem
+
+
+class _Rendering:
+    def __init__(self, chart: Chart, release: Release, scratch: Path) -> None:
+        self._chart, self._release, self._scratch = chart, release, scratch
+        self._values = Values(chart, release)
+        self._unknowns = Unknowns(chart, release, self._values)
+        self._staged = cache(self._stage)
+        self._doubt = release.doubt
+        self.problems = list(self._missing())
+        for _, inner in chart.family():
+            for doubt in filter(None, (copy.doubt for copy in inner.borrowed.values())):
+                self._doubt = self._doubt or doubt
+                reason = f"not rendered exactly: it needs {doubt}. Run `helm dependency build {inner.folder}`"
+                self.problems.append(Unreadable(reason, gap=False))
+
+    def objects(self) -> list[Declared]:
+        first, again = self._unknowns.first, self._unknowns.at_another_deploy()
+        outputs = self._template(first, validate=again is None)
+        places = HelmPlaces(self._chart, self._values, outputs, self._release)
+        if not outputs:
+            return []
+        places.trace(lambda mark: self._template(first, mark))
+        objects = {key: output.obj for key, output in numbered(outputs)}
+        guesses = self._guesses(objects)
+        if again:
+            time.sleep(self._unknowns.reads_clock)
+            objects, guesses = self._steady(objects, guesses, again)
+        return [
+            Declared(
+                self._in_release(obj),
+                partial(places.locate, index),
+                guesses.get(key),
+                partial(places.locate_text, index),
+            )
+            for index, (key, obj) in enumerate(objects.items())
+            # A workload stays, so that its reader can say why it is left out.
+            if is_workload(obj) or SET_AT_DEPLOY not in str(dig(obj, "metadata", "name"))
+        ]
+
+    def _steady(
+        self, objects: dict[object, KubeObject], guesses: dict[object, Guess], again: Inputs
+    ) -> tuple[dict[object, KubeObject], dict[object, Guess]]:
+        others = {}
+        with suppress(Unreadable):
+            others = {key: output.obj for key, output in numbered(self._template(again))}
+        unsure = dict.fromkeys(objects.keys() - others.keys(), Guess("a value that is set at deploy"))
+        return {key: steady(obj, others.get(key, obj)) for key, obj in objects.items()}, guesses | unsure
+
+    def _guesses(self, objects: dict[object, KubeObject]) -> dict[object, Guess]:
+        if self._doubt:
+            return dict.fromkeys(objects, Guess(self._doubt))
+        inputs, about = self._unknowns.other_guess()
+        if not about:
+            return {}
+        reason = f"{' or '.join(about)}. Scan the live cluster with it, or add a [[release]]"
+        try:
+            others = {key: output.obj for key, output in numbered(self._template(inputs))}
+        except Unreadable:
+            # The chart refuses the other guess, so its deployer cannot have used that.
+            return {}
+        if unseen := [
+            obj
+            for key, obj in others.items()
+            if key not in objects and (is_workload(obj) or "Rule" in str(obj.get("kind")))
+        ]:
+            self.problems.append(
+                Unreadable(f"not rendered: a {unseen[0]['kind']} depends on {reason}", gap=False)
+            )
+        return {
+            key: Guess(reason, self._in_release(others[key]) if key in others else None)
+            for key, obj in objects.items()
+            if obj != others.get(key)
+        }
+
+    def _missing(self) -> Iterator[Unreadable]:
+        for keys, chart in self._chart.family():
+            names = [str(one.get("name")) for one in chart.missing if self._is_enabled(keys, one)]
+            if names:
+                them = (
+                    f"dependency {names[0]} is" if len(names) == 1 else f"dependencies {', '.join(names)} are"
+                )
+                yield Unreadable(
+                    f"not rendered: the {them} not in {chart.path('charts')}, and rendering uses no network. "
+                    f"Run `helm dependency build {chart.folder}`, or scan a checkout of the chart too"
+                )
+
+    def _is_enabled(self, keys: tuple[str, ...], dependency: dict[str, Any]) -> bool:
+        switches = {name: node.value for name, node in self._values.leaves}
+        conditions = str(dependency.get("condition") or "").replace(" ", "").split(",")
+        found = (switches.get((*keys, *condition.split("."))) for condition in conditions)
+        return next((one for one in found if isinstance(one, bool)), True)
+
+    def _stage(self, changes: Changes) -> Path:
+        return stage(self._chart, self._scratch / f"chart{hash(changes)}", changes)
+
+    def _template(
+        self, inputs: Inputs, mark: Change | None = None, *, validate: bool = False
+    ) -> list[Output]:
+        def change(keys: tuple[str, ...], node: Any) -> Any:
+            node = replace(node, value=self._unknowns.value(inputs, keys, node))
+            return mark(keys, node) if mark else node.value
+
+        staged, text = self._staged(inputs.changes), self._chart.text
+        flags = [*self._values.flags(change), f"--namespace={self._release.namespace or _NO_NAMESPACE}"]
+        flags += [f"--kube-version={inputs.kube_version}"] if inputs.kube_version else []
+        flags += [f"--api-versions={one}" for one in inputs.api_versions]
+        # Helm would download what a schema refers to, and a stand-in need not fit one.
+        if b"values.schema.json" in text and (not validate or _REMOTE_SCHEMA.search(text)):
+            flags.append("--skip-schema-validation")
+        done = helm_template(
+            [*flags, "--", inputs.name, str(staged)],
+            self._values.overrides(change),
+            self._scratch,
+            inputs.zone,
+        )
+        if done.returncode:
+            raise self._failure(complaint(done.stderr).replace(str(staged), self._chart.folder))
+        try:
             return list(self._outputs(done.stdout))
-        except (OSError, ValueError, YamlError) as error:
+        except YamlError as error:
             raise Unreadable(f"not rendered: helm gave no usable output ({error})") from None
 
     def _outputs(self, stdout: bytes) -> Iterator[Output]:
         _, *parts = _SOURCE.split(stdout)
         for source, text in zip(parts[::2], parts[1::2], strict=True):
-            if self.chart.checkout.names_wanted_kind(text):
+            if self._chart.checkout.names_wanted_kind(text):
                 template = source.decode(errors="replace").strip().partition("/")[2]
                 yield from (Output(template, obj) for obj in unwrap_lists(list(load_documents(text))))
 
-    def _failure(self, stderr: str) -> Unreadable:
-        said = stderr[max(stderr.find("Error: "), 0) :].removeprefix("Error: ").partition("\nUse --debug")[0]
-        said = " ".join(said.replace(str(self.staged), self.chart.folder).split())
+    def _failure(self, said: str) -> Unreadable:
         wants_values = any(sign in said[:300] for sign in _LACKS_VALUES)
-        said = without_values(said, self.values.texts())[:300]
+        said = without_values(said, self._values.texts())[:300]
         if required := _REQUIRED.search(said):
-            where = posixpath.normpath(f"{self.chart.folder}/{required[1].partition('/')[2]}")
-            said = f"the chart requires a value ({where}: {required[2]}). Set it in the environment's values"
+            where = posixpath.normpath(f"{self._chart.folder}/{required[1].partition('/')[2]}")
+            remedy = "Set it in the environment's values, or in a [[release]]"
+            said = f"the chart requires a value ({where}: {required[2]}). {remedy}"
         else:
             said = f"Helm says: {said}"
         # A chart that is published for others often cannot be rendered from its defaults alone.
-        wants_values |= bool(required)
-        return Unreadable(f"not rendered: {said}", gap=not (wants_values and self.release == Release()))
+        is_bare = not (self._release.is_known or self._release.value_files)
+        return Unreadable(f"not rendered: {said}", gap=not (is_bare and (wants_values or required)))
 
-
-def _steady(one: Any, other: Any) -> Any:
-    """What two renders agree on."""
-    if one == other:
-        return one
-    if isinstance(one, dict) and isinstance(other, dict):
-        return {key: _steady(value, other[key]) for key, value in one.items() if key in other}
-    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
-        return list(map(_steady, one, other))
-    return GENERATED
-
-
-def _in_release(obj: KubeObject, release: Release) -> KubeObject:
-    metadata = obj.get("metadata")
-    if isinstance(metadata, dict) and metadata.get("namespace") in (None, "", _NO_NAMESPACE):
-        obj = obj | {"metadata": metadata | {"namespace": release.namespace}}
-    return obj if release.namespace else dict(_without_namespace(obj))
+    def _in_release(self, obj: KubeObject) -> KubeObject:
+        metadata, namespace = obj.get("metadata"), self._release.namespace
+        if isinstance(metadata, dict) and metadata.get("namespace") in (None, "", _NO_NAMESPACE):
+            obj = obj | {"metadata": metadata | {"namespace": namespace}}
+        return obj if namespace else dict(_without_namespace(obj))
 
 
 def _without_namespace(value: Any) -> Any:
@@ -144,7 +207,8 @@ def _without_namespace(value: Any) -> Any:
         return {key: _without_namespace(child) for key, child in value.items()}
     if isinstance(value, list):
         return list(map(_without_namespace, value))
-    if isinstance(value, str) and _NO_NAMESPACE in value:
+    if isinstance(value, str) and _NO_NAMESPACE in value.lower():
         # In a rule's selector any namespace will do; elsewhere the value is not known.
-        return re.sub(rf'=~?\s*(\\?"){_NO_NAMESPACE}\1', r"=~\1.+\1", value).replace(_NO_NAMESPACE, GENERATED)
+        value = re.sub(rf'(?<!!)=~?\s*(\\?"){_NO_NAMESPACE}\1', rf"=~\1{ANY_NAMESPACE}\1", value)
+        return re.sub(f"(?i){_NO_NAMESPACE}", SET_AT_DEPLOY, value)
     return value

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from trueup.collectors.cluster.rows.objects import dig, mappings, unwrap_lists
 from trueup.collectors.repo.checkout import Checkout, Unreadable, parse
-from trueup.collectors.repo.layout import Layout
+from trueup.collectors.repo.layout import Layout, is_shared
 from trueup.collectors.repo.placed import Placed, placed_document
 from trueup.redact import redacted
 
@@ -79,7 +80,26 @@ class Kustomizations:
                 if envs.get(inner) in (None, env)
                 and not (inner < folder and folder in included.get(inner, ()))
             }
-        return {folder: env for folder, env in roots.items() if folder not in absorbed}
+        kept = {folder: env for folder, env in roots.items() if folder not in absorbed}
+        return kept | self._sites([folder for folder, env in kept.items() if not env])
+
+    def _sites(self, folders: list[str]) -> dict[str, str | None]:
+        """Sibling overlays that put one base into one namespace would collide, so each is an environment."""
+        siblings = defaultdict(list)
+        for folder in folders:
+            found = self.by_folder[folder]
+            names = (
+                str(found.document[key].value or "") for key in ("namespace", "namePrefix", "nameSuffix")
+            )
+            base = next((child for child in found.children if not child.startswith(f"{folder}/")), None)
+            if base and posixpath.dirname(folder) and not is_shared(posixpath.basename(folder)):
+                siblings[posixpath.dirname(folder), base, *names].append(folder)
+        rivals = (
+            some
+            for (_, _, namespace, *_), some in siblings.items()
+            if len(some) > 1 and (namespace or _holds_sites(some[0]))
+        )
+        return {folder: posixpath.basename(folder) for some in rivals for folder in some}
 
     def _only_gathers(self, folder: str, envs: dict[str, str | None]) -> bool:
         found = self.by_folder[folder]
@@ -174,6 +194,11 @@ class Kustomizations:
                 )
         for file in paths:
             yield from unwrap_lists(parse(self.checkout.read(file), file))
+
+
+def _holds_sites(folder: str) -> bool:
+    """With no namespace, they may as well be apps that a deployer keeps apart."""
+    return posixpath.basename(posixpath.dirname(folder)) in ("sites", "regions", "datacenters", "locations")
 
 
 def is_inline(entry: str) -> bool:

@@ -4,6 +4,7 @@ Kustomize reports no lines, so its steps are retraced over values that keep thei
 supplies places: where it ends on another value than Kustomize did, its line is not given.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -53,6 +54,9 @@ class Provenance:
                     key = str(traced.node["kind"].value), traced.identity[0]
                     self._by_name.setdefault(key, []).append(traced)
         found = self._by_name.get((str(obj.get("kind")), str(dig(obj, "metadata", "name"))), [])
+        if not found and obj.get("kind") == "ConfigMap":
+            # A generator adds a hash to the name.
+            found = self._by_name.get(("ConfigMap", str(dig(obj, "metadata", "name")).rpartition("-")[0]), [])
         if len(found) > 1:
             found = [
                 one for one in found if one.identity[1] == (dig(obj, "metadata", "namespace") or "default")
@@ -74,6 +78,8 @@ class Provenance:
                 objects = objects + [
                     _Traced(placed_document(obj, path)) for obj in unwrap_lists(parse(data, path))
                 ]
+        for entry in document["configMapGenerator"].items():
+            objects = self._generate(owner, entry, objects)
         for entry in document["components"].items():
             if component := self._tree.by_folder.get(self._checkout.resolve(owner.folder, str(entry.value))):
                 objects = self._build(component, objects)
@@ -93,6 +99,37 @@ class Provenance:
             for settings in self._documents(owner, entry):
                 objects = self._transform(owner, settings, objects)
         return objects
+
+    def _generate(self, owner: Kustomization, entry: Placed, objects: list[_Traced]) -> list[_Traced]:
+        data, pairs = {}, entry["literals"].items()
+        for file in entry["envs"].items():
+            path = self._checkout.resolve(owner.folder, str(file.value))
+            pairs += (
+                Placed(line, Place(path, number)) for number, line in enumerate(self._checkout.lines(path), 1)
+            )
+        for pair in pairs:
+            key, _, value = str(pair.value).partition("=")
+            data[key] = replace(pair, value=re.sub(r"""^(["'])(.*)\1$""", r"\2", value))
+        for file in entry["files"].items():
+            key, _, reference = str(file.value).rpartition("=")
+            path = self._checkout.resolve(owner.folder, reference)
+            # Line 0, since the text starts on the line below its place.
+            data[key or posixpath.basename(path)] = Placed(
+                "\n".join(self._checkout.lines(path)), Place(path, 0)
+            )
+        target = {"kind": "ConfigMap", "name": re.escape(str(entry["name"].value))}
+        if (behavior := entry["behavior"].value) not in ("merge", "replace"):
+            metadata = {"name": entry["name"], "namespace": entry["namespace"]}
+            return [
+                *objects,
+                _Traced(replace(entry, value={"kind": "ConfigMap", "metadata": metadata, "data": data})),
+            ]
+
+        def merged(node: Placed) -> Placed:
+            kept = node["data"].fields() if behavior == "merge" else {}
+            return node.put(("data",), replace(entry, value=kept | data))
+
+        return [replace(one, node=merged(one.node)) if _selects(target, one) else one for one in objects]
 
     def _transform(self, owner: Kustomization, settings: Placed, objects: list[_Traced]) -> list[_Traced]:
         kind = settings["kind"].value

@@ -5,27 +5,34 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import partial
 from pathlib import PurePosixPath
 
 from trueup.collectors.repo.checkout import Checkout, Unreadable
-from trueup.collectors.repo.helm.charts import Chart, chart_folders
-from trueup.collectors.repo.helm.render import render_chart
+from trueup.collectors.repo.helm.charts import chart_folders
 from trueup.collectors.repo.layout import Layout, is_shared
+from trueup.collectors.repo.releases.sites import site_name, sites
+from trueup.collectors.repo.renderers import Renderers
 from trueup.collectors.repo.roots import Release, Root, is_inside
 from trueup.decoding import as_utf8
 from trueup.measures.environments.names import usual_spelling
+from trueup.tables.sources import Unread
 
 _NOT_VALUES = ("templates/", "charts/", "ci/", "crds/", "tests/", "files/", "dashboards/")
 _VALUES = re.compile(r"(?:^|[-._/])(?:values?|secrets?)(?:$|[-._/])")
 _READS_FILE = re.compile(r'\.Files\.(?:Get|Glob|Lines)\w*[ (]+(?:printf +)?"(\w[^"\n]*)"')
+_POINTS = re.compile(rb"argoproj\.io/|fluxcd\.io/")
 _MANIFEST = re.compile(rb"(?m)^apiVersion:")
 
 
-def helm_roots(checkout: Checkout, layout: Layout) -> Iterator[Root]:
+def helm_roots(renderers: Renderers) -> Iterator[Root | Unread]:
+    """Each chart as its files suggest that it is deployed. Also tells the layout the names of sites."""
+    checkout, layout = renderers.checkout, renderers.layout
     everywhere = chart_folders(checkout)
-    charts = _top_charts(checkout, everywhere)
+    charts = _top_charts(renderers, everywhere)
+    beside = {folder: _beside(checkout, folder, everywhere) for folder in charts}
+    layout.sites = sites(checkout, beside)
     files: dict[str, list[str]] = defaultdict(list)
     for path in checkout.paths if charts else ():
         if path.endswith((".yaml", ".yml")) and (folder := _chart_of(path, charts, everywhere, layout)):
@@ -33,19 +40,38 @@ def helm_roots(checkout: Checkout, layout: Layout) -> Iterator[Root]:
                 if not _MANIFEST.search(as_utf8(checkout.read(path))):
                     files[folder].append(path)
     for folder, name in charts.items():
-        values = _without_data(checkout, folder, files[folder], layout)
-        for env, paths in (_by_env(folder, name, values, layout) or {layout.env_of(folder): []}).items():
-            render = partial(render_chart, checkout, folder, Release(value_files=tuple(paths)))
-            own = frozenset(paths[-1:])
-            yield Root(path=folder, env=env, renderer="helm", render=render, inputs=own)
+        text = b""
+        with suppress(Unreadable):
+            text = renderers.chart_in(folder).text
+        values = _without_data(text, folder, files[folder], layout)
+        by_env = _by_env(folder, name, values, layout)
+        for path in set(values).difference(*by_env.values()):
+            if site := site_name(path, folder):
+                reason = f"not rendered: {site} may be an environment. If it is, give --env {site}"
+                yield Unread(path=path, reason=reason)
+        if not by_env and renderers.copies.is_needed_by_another_repository(name):
+            continue
+        for env, paths in (by_env or {layout.env_of(folder): []}).items():
+            root = renderers.chart(folder, Release(value_files=tuple(paths)), env=env, target=None)
+            yield replace(root, inputs=frozenset(paths[-1:]), may_point=bool(_POINTS.search(text)))
 
 
-def _without_data(checkout: Checkout, folder: str, paths: list[str], layout: Layout) -> list[str]:
+def _beside(checkout: Checkout, folder: str, everywhere: list[str]) -> list[str]:
+    """The YAML files in a chart's folder, and in the one above if no other chart is there."""
+    above = posixpath.dirname(folder)
+    is_alone = sum(posixpath.dirname(one) == above for one in everywhere) == 1
+    homes = [folder, f"{folder}/values", *([above, f"{above}/values".lstrip("/")] if is_alone else [])]
+    return [
+        path
+        for home in homes
+        for path in checkout.in_folder(home.removeprefix("./"))
+        if path.endswith((".yaml", ".yml"))
+    ]
+
+
+def _without_data(text: bytes, folder: str, paths: list[str], layout: Layout) -> list[str]:
     """Leave out what the templates read themselves, often the values of another chart that they deploy."""
-    patterns = []
-    with suppress(Unreadable):
-        text = Chart(checkout, folder).text().decode(errors="replace") if paths else ""
-        patterns = [re.sub(r"%[sv]", "*", one) for one in set(_READS_FILE.findall(text))]
+    patterns = [re.sub(r"%[sv]", "*", one) for one in set(_READS_FILE.findall(text.decode(errors="replace")))]
 
     def is_data(inner: str) -> bool:
         stem = posixpath.splitext(inner)[0]
@@ -55,7 +81,7 @@ def _without_data(checkout: Checkout, folder: str, paths: list[str], layout: Lay
     return [path for path in paths if not is_data(posixpath.relpath(path, folder))]
 
 
-def _top_charts(checkout: Checkout, folders: list[str]) -> dict[str, str]:
+def _top_charts(renderers: Renderers, folders: list[str]) -> dict[str, str]:
     """The names of the charts, by folder, that are no library and no part of another."""
     inner = tuple(f"{one}/{part}".removeprefix("./") for one in folders for part in ("charts/", "templates/"))
     names = {folder: posixpath.basename(folder) for folder in folders if not folder.startswith(inner)}
@@ -63,12 +89,11 @@ def _top_charts(checkout: Checkout, folders: list[str]) -> dict[str, str]:
     for folder in names:
         # A broken chart stays, so that rendering it tells why.
         with suppress(Unreadable):
-            chart = Chart(checkout, folder)
+            chart = renderers.chart_in(folder)
             names[folder] = chart.name
             if chart.is_library:
                 parts.add(folder)
-            chart.text()
-            parts |= {linked.folder for linked in chart.linked.values()}
+            parts |= {inner.folder for keys, inner in list(chart.family()) if keys}
     return {folder: name for folder, name in names.items() if folder not in parts}
 
 

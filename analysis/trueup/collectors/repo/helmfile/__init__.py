@@ -1,0 +1,1 @@
+"""What helmfile deploys, worked out with none of its hooks, plugins or commands."""

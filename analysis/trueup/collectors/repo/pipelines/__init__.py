@@ -1,0 +1,1 @@
+"""The `helm` commands of workflows, Makefiles and scripts."""

@@ -1,0 +1,1 @@
+"""Helm releases that no deployer in the repository shows: stated in the config, or guessed from files."""
