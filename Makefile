@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint docs notebooks bench
+.PHONY: demo test quick lint docs notebooks bench
 
 demo: $(VENV)/.app
 	@$(BIN)/trueup demo
 
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+quick: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --quick
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

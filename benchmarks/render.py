@@ -4,6 +4,7 @@ python -m benchmarks.render CHECKOUT
 """
 
 import argparse
+import gc
 import os
 import resource
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.collect import collect_repo, find_roots
+from trueup.collectors.repo.kustomize.render import build
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.readers import READERS
 from trueup.collectors.repo.renderers import Renderers
@@ -31,12 +33,19 @@ def one_after_another(folder):
     """Only the renders are timed: not finding the roots, nor their lines, rows or constants."""
     checkout = Checkout(folder, READERS)
     layout = Layout(checkout.paths)
-    found = find_roots(Renderers(checkout, layout), RepoSpec(folder=folder, name=folder.name))
+    renderers = Renderers(checkout, layout)
+    found = find_roots(renderers, RepoSpec(folder=folder, name=folder.name))
     roots = [one for one in found if isinstance(one, Root) and one.renderer != "plain"]
     start, rendered = time.perf_counter(), 0
     for root in roots:
         with suppress(Unreadable):
-            list(root.render())
+            # The collector skips an overlay that holds nothing of interest. Rendering in turn does not.
+            if (
+                not list(root.render())
+                and root.renderer == "kustomize"
+                and not renderers.kustomize.may_declare(root.path)
+            ):
+                build(renderers.tree, root.path)
             rendered += 1
     return time.perf_counter() - start, f"{rendered} of {len(roots)} roots can be rendered"
 
@@ -54,6 +63,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)
     folder = parser.parse_args().checkout
+    # As the command does.
+    gc.set_threshold(500_000)
     ours, summary = whole_collector(folder)
     own, child = (
         resource.getrusage(who).ru_maxrss / MEGABYTE

@@ -1,5 +1,7 @@
 import fcntl
+import functools
 import os
+import re
 
 import pytest
 from hypothesis import settings
@@ -8,6 +10,9 @@ from tests.lab.node_sandbox import UNSUPPORTED
 from tests.support import Trueup
 
 pytest_plugins = ["tests.lab.fixtures"]
+
+SLOW_FOLDERS = ("app", "notebook", "delivery", "faults", "prometheus")
+SERVERS = re.compile(r"tests\.lab\.(?:argo|aws|cluster|postgres|prometheus|redis)\b")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -22,6 +27,27 @@ os.environ.update(
     TRUEUP_DEBUG="1",
 )
 os.environ.pop("KUBERNETES_SERVICE_HOST", None)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="Leave out what needs a server, browser or notebook."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        items[:] = [item for item in items if not _is_slow(item)]
+
+
+def _is_slow(item):
+    in_lab = not {"cluster", "node", "demo_store"}.isdisjoint(item.fixturenames)
+    return in_lab or item.path.parent.name in SLOW_FOLDERS or bool(SERVERS.search(_text_of(item.path)))
+
+
+@functools.cache
+def _text_of(path):
+    return path.read_text()
 
 
 @pytest.fixture

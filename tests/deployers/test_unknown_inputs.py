@@ -163,7 +163,8 @@ spec:
 
 
 def test_a_word_or_a_switch_points_to_its_values_file_too(tmp_path):
-    more = '      hostNetwork: {{ .Values.host }}\n      {{- if eq .Values.dns "Default" }}\n      dnsPolicy: {{ .Values.dns }}\n      {{- end }}\n'
+    more = "      hostNetwork: {{ .Values.host }}\n"
+    more += '      {{- if eq .Values.dns "Default" }}\n      dnsPolicy: {{ .Values.dns }}\n      {{- end }}\n'
     files = {
         "api/templates/api.yaml": TEMPLATE + more,
         "api/values-prod.yaml": "other: true\nhost: true\ndns: Default",

@@ -126,7 +126,8 @@ def test_what_the_server_fills_in_is_no_drift_and_each_change_by_hand_is(shop, t
     found = scan()
     assert failures(found) == {
         "HorizontalPodAutoscaler/api": "maxReplicas is 6 in git, 20 live",
-        "HorizontalPodAutoscaler/old": "metrics[cpu].resource.target.averageUtilization is 70 in git, 50 live",
+        "HorizontalPodAutoscaler/old": "metrics[cpu].resource.target.averageUtilization is 70 in git, "
+        "50 live",
         "Service/api": "selector[track] is absent in git, canary live",
         "Ingress/api": "annotations[nginx.ingress.kubernetes.io/proxy-read-timeout] is 60 in git, 600 live",
         "ScaledObject/api": "maxReplicaCount is absent in git, 3 live",
@@ -161,7 +162,8 @@ def test_an_ignored_field_is_left_to_its_owner_and_others_are_not(shop, tmp_path
     write(
         tmp_path,
         {
-            "trueup.toml": '[[drift.ignore]]\nkind = "Deployment"\nfields = ["resources", "env[OTEL_*]"]\nowner = "the VPA"'
+            "trueup.toml": '[[drift.ignore]]\nkind = "Deployment"\n'
+            'fields = ["resources", "env[OTEL_*]"]\nowner = "the VPA"'
         },
     )
     kubectl("set", "resources", "deploy/api", "--limits=cpu=2")

@@ -21,7 +21,7 @@ def init(
     """Write a first trueup.toml from the repositories and the kubeconfig. Contacts nothing."""
     from trueup.config.model import DEFAULT_FILE
     from trueup.onboarding.contexts import match_contexts
-    from trueup.onboarding.survey import cluster_names
+    from trueup.onboarding.survey import cluster_names, survey
     from trueup.onboarding.template import config_text, release_text
     from trueup.reports.screen import Screen
 

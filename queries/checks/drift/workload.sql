@@ -16,7 +16,7 @@ outcomes:
   same: {pass: "all {same} fields are as declared{?; {explained}?}"}
   ambiguous: {unknown: "cannot be compared: {ambiguity}"}
   undecided: {unknown: "cannot be compared: {doubt}"}
-  renamed: {unknown: "not found under this name, but its chart may be installed under another release name"}
+  renamed: {unknown: "not found under this name, but its chart may be installed under another release name, or not at all"}
   guessed: {unknown: "not found, but that may depend on {guess}"}
   finished: {unknown: "not found, but a {kind} may have finished and been removed"}
   hook: {unknown: "not found, but a hook may not have run, or may have been removed afterwards"}

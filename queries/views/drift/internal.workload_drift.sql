@@ -34,6 +34,7 @@ judged AS (
             WHEN m.kind IN ('Job', 'Pod') THEN 'finished'
             WHEN h.name IS NOT NULL THEN 'hook'
             WHEN m.guess IS NOT NULL THEN 'guessed'
+            WHEN m.renderer = 'helm' AND NOT m.targeted AND m.declared_env IS NULL THEN 'renamed'
             WHEN m.renderer = 'helm' AND NOT m.targeted AND list_contains(u.namespaces, coalesce(m.namespace, u.namespaces[1])) THEN 'renamed'
             ELSE 'missing'
         END AS state

@@ -30,7 +30,7 @@ class Placed:
 
     def __getitem__(self, step: Any) -> "Placed":
         """A child; one that is missing has the value None and its parent's place."""
-        child = dig(self.value, step)
+        child = self.value.get(step) if isinstance(self.value, dict) else dig(self.value, step)
         if isinstance(child, Placed):
             return child
         line = None
@@ -69,7 +69,8 @@ def placed_document(document: Any, path: str) -> Placed:
 
 
 def _identity(item: Placed) -> tuple[str, str] | None:
-    return next(((key, str(item[key].value)) for key in _LIST_KEYS if item[key].value is not None), None)
+    keys = (key for key in _LIST_KEYS if key in item.value) if isinstance(item.value, dict) else ()
+    return next(((key, str(item[key].value)) for key in keys if item[key].value is not None), None)
 
 
 def _index_of(holder: Placed, item: Placed, default: int) -> int:

@@ -1,6 +1,7 @@
 """The usual names of environments, and their other spellings."""
 
 import re
+from functools import lru_cache
 
 _SPELLINGS = {
     "prod": ("production", "prd"),
@@ -23,6 +24,7 @@ def words(name: str) -> list[str]:
     return [_USUAL.get(word, word) for word in re.split(r"[-. ]+", joined)]
 
 
+@lru_cache(maxsize=4096)
 def usual_spelling(name: str) -> str:
     """Return one spelling for all that mean the same environment: `Production_EU` gives `prod-eu`."""
     return "-".join(words(name))

@@ -101,7 +101,7 @@ class HelmPlaces:
         return Place(file, entries[0].line if len(entries) == 1 else None)
 
     def _value_like(self, keys: Keys, text: str, named: set[Keys]) -> Placed | None:
-        """An equal value that the template names here, or else the one whose keys end most like the field's."""
+        """An equal value that the template names here, or else the one whose keys are most alike."""
         ranked = sorted(
             (
                 (own in named, _shared_end(own, keys), index, node)

@@ -129,7 +129,7 @@ class _Rendering:
 
     def _missing(self) -> Iterator[Unreadable]:
         for keys, chart in self._chart.family():
-            names = [str(one.get("name")) for one in chart.missing if self._is_enabled(keys, one)]
+            names = sorted({str(one.get("name")) for one in chart.missing if self._is_enabled(keys, one)})
             if names:
                 them = (
                     f"dependency {names[0]} is" if len(names) == 1 else f"dependencies {', '.join(names)} are"

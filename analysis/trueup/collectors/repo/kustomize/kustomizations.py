@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from trueup.collectors.cluster.rows.objects import dig, mappings, unwrap_lists
@@ -38,6 +39,8 @@ class Kustomizations:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.by_folder: dict[str, Kustomization] = {}
+        # Many overlays share a base.
+        self.objects_in = lru_cache(1024)(self._objects_in)
         listed = [path for path in checkout.paths if posixpath.basename(path) in FILE_NAMES]
         self._listed = sorted({checkout.resolve(posixpath.dirname(path)) for path in listed})
         waiting = list(self._listed)
@@ -45,6 +48,11 @@ class Kustomizations:
             if (folder := waiting.pop()) not in self.by_folder and (found := self._load(folder)):
                 self.by_folder[folder] = found
                 waiting += found.children
+
+    def _objects_in(self, path: str) -> list[Placed]:
+        data = self.checkout.read(path)
+        documents = parse(data, path) if self.checkout.names_wanted_kind(data) else []
+        return [placed_document(obj, path) for obj in unwrap_lists(documents)]
 
     def closure(self, folder: str) -> list[Kustomization]:
         """The kustomization and all that it includes, at any depth."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from trueup.collectors.cluster.rows.objects import KubeObject, dig, unwrap_lists
+from trueup.collectors.cluster.rows.objects import KubeObject, dig
 from trueup.collectors.cluster.rows.origin import FieldPath, Place
 from trueup.collectors.cluster.rows.workloads import template_path
 from trueup.collectors.repo.checkout import Unreadable, parse
@@ -74,10 +74,8 @@ class Provenance:
             path = self._checkout.resolve(owner.folder, str(entry.value))
             if path in self._tree.by_folder:
                 objects = objects + self._build(self._tree.by_folder[path], [])
-            elif self._checkout.names_wanted_kind(data := self._checkout.read(path)):
-                objects = objects + [
-                    _Traced(placed_document(obj, path)) for obj in unwrap_lists(parse(data, path))
-                ]
+            else:
+                objects = objects + [_Traced(node) for node in self._tree.objects_in(path)]
         for entry in document["configMapGenerator"].items():
             objects = self._generate(owner, entry, objects)
         for entry in document["components"].items():

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from trueup.collectors.cluster.rows.objects import KubeObject, unwrap_lists
 from trueup.collectors.cluster.rows.origin import Place
+from trueup.collectors.git.damage import damage
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.kustomize.kustomizations import Kustomization, Kustomizations
 from trueup.collectors.repo.kustomize.provenance import Provenance
@@ -24,6 +25,7 @@ from trueup.redact.text import without_values
 
 _MESSAGE_CHARACTERS = 300
 _ANCHOR = re.compile(rb"&(?<![^\s\[{,]&)[\w-]")
+_KIND_OR_PATCH = re.compile(rb"(?m)^(?:kind: *[A-Z]|- +op:)")
 _DEPLOYER_FIELDS = frozenset(
     {"namespace", "namePrefix", "nameSuffix", "components", "patches", "images", "replicas", "labels"}
     | {"commonLabels", "commonAnnotations", "patchesStrategicMerge", "patchesJson6902"}
@@ -37,6 +39,7 @@ class Kustomize:
         # A deployer often points to a folder that has been built already.
         self.render = cache(self._render)
         self._vet = cache(partial(_vet, tree.checkout))
+        self._is_of_interest = cache(partial(_is_of_interest, tree.checkout))
 
     def roots(self, layout: Layout) -> Iterator[Root]:
         for folder, env in self._tree.roots(layout).items():
@@ -67,10 +70,20 @@ class Kustomize:
     def _render(self, folder: str) -> list[Declared]:
         tree, renders = self._tree, self._renders
         self._refuse(tree.closure(folder))
+        if not self.may_declare(folder):
+            return []
         objects = build(tree, folder) if renders is None else renders.get(fingerprint(tree, folder))
         if objects is None:
             raise Unreadable("not rendered: its files have changed since the recording was made")
         return self._declared(objects, tree.by_folder[folder])
+
+    def may_declare(self, folder: str) -> bool:
+        """Many overlays hold only namespaces, roles and quotas, and need not be built."""
+        return any(
+            any("generator" in key.lower() for key in found.document.fields())
+            or any(map(self._is_of_interest, found.parts))
+            for found in self._tree.closure(folder)
+        )
 
     def _declared(self, objects: list[KubeObject], owner: Kustomization) -> list[Declared]:
         provenance = Provenance(self._tree, owner)
@@ -81,6 +94,12 @@ class Kustomize:
             raise Unreadable(f"not rendered: {refusals[0]}")
         for path in (path for found in kustomizations for path in found.parts):
             self._vet(path)
+
+
+def _is_of_interest(checkout: Checkout, path: str) -> bool:
+    """So is a file that names no kind at all, of which Kustomize should say what is wrong."""
+    data = checkout.read(path)
+    return checkout.names_wanted_kind(data) or not _KIND_OR_PATCH.search(data) or bool(damage(data))
 
 
 def _vet(checkout: Checkout, path: str) -> None:

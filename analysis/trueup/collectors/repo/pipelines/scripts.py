@@ -30,7 +30,8 @@ _TEST_NAME = re.compile(
 )
 _EDITS_FILES = re.compile(r"sed +-i|yq .{0,200}(?:-i\b|--inplace)|envsubst|helm package")
 _ASSIGNMENT = re.compile(
-    r"""^\s*(?:export +|readonly +|local +|def +)?(\w+) *(\?|:)?= *(?:"([^"]*)"|'([^']*)'|([^\s"']*))\s*(?:#.*)?$"""
+    r"""^\s*(?:export +|readonly +|local +|def +)?(\w+) *(\?|:)?= *"""
+    r"""(?:"([^"]*)"|'([^']*)'|([^\s"']*))\s*(?:#.*)?$"""
 )
 _VARIABLE = re.compile(
     r"\$\{\{\s*(?:env\.(?P<a>\w+)|(?P<b>[^}]*?))\s*\}\}|\$?\$\{(?:env\.|params\.)?(?P<c>\w+)(?::?[-=](?P<default>[^{}]*)|[^{}]*)\}"
