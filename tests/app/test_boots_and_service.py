@@ -18,7 +18,7 @@ def test_boots_open_on_the_stuck_container_and_the_sliders_are_in_the_link(open_
     assert "today's probe" in tally(app) and "Would be killed: **0**" in tally(app)
 
     app.slider(key="try-threshold").set_value(16).run()
-    assert "Would be killed: **0** · May be killed: **4**" in tally(app)
+    assert "Would be killed: **1** · Cannot tell: **3**" in tally(app)
     app.checkbox(key="try-until_ready").check().run()
     assert "Would be killed: **4**" in tally(app)
     assert tally(open_page(demo_store, "boots", **app.query_params)) == tally(app)

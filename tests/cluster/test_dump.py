@@ -189,12 +189,12 @@ def test_one_page_of_a_listing_is_a_gap(collect):
 def test_a_support_bundle(collect):
     longhorn_node = {"apiVersion": "longhorn.io/v1", "kind": "Node", "metadata": {"name": "n", "uid": "n"}}
     files = {
-        "cluster-resources/pods/shop.json": as_json([{"metadata": {"name": "a", "uid": "u"}, "spec": {}}]),
+        "cluster-resources/pods/shop.json": as_json(TYPED[1]["items"]),
         "cluster-resources/pods/idle.json": as_json(typed("Pod", [])),
         "cluster-resources/pods/logs/shop/api.log": JSON[:200],
         "cluster-resources/pods-errors.json": b"null",
         "cluster-resources/custom-resources/longhorn.json": as_json(listed([longhorn_node])),
-        "cluster-resources/services/shop.json": b'{"kind": "ServiceList", "items": [',
+        "cluster-resources/endpoints/shop.json": b'{"kind": "EndpointsList", "items": [',
         "analysis.json": b'[{"name": "x", "kind": 3',
         "notes.txt": b"kind regards: me",
         "version.yaml": b"",

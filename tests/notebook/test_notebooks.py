@@ -176,10 +176,12 @@ def test_papermill_runs_one_with_its_parameters(demo_store, tmp_path):
 def test_quiet_is_claimed_only_for_the_hours_that_were_watched():
     day = functools.partial(datetime, 2026, 6)
     spans = {"rollout": (None, day(9)), "restart": (None, day(1)), "alert": (day(8), day(10))}
+    spans |= {"rollback": spans["rollout"], "kill": spans["restart"]}
     assert account([], spans, day(7), day(10)) == (
-        "Seen in the last 72 hours: no rollout up to 2026-06-09 00:00 UTC;"
+        "Seen in the last 72 hours: no rollout or rollback up to 2026-06-09 00:00 UTC;"
         " no alert from 2026-06-08 00:00 UTC. **Not seen:** config changes (its ConfigMaps were not read);"
-        " restarts (last read 2026-06-01 00:00 UTC, before these hours)."
+        " kills (last read 2026-06-01 00:00 UTC, before these hours); restarts (last read 2026-06-01 00:00 UTC,"
+        " before these hours)."
     )
     assert "at least 1 restart; 1 alert; no rollout" in account(["alert", "restart"], spans, day(7), day(10))
 

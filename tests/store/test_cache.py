@@ -202,7 +202,7 @@ def test_config_code_a_check_or_a_stale_source_voids_what_was_worked_out(store, 
     def needed(config=None):
         return answers(store, config, queries=["FROM boot_summaries"])[0][0]["needed_s"]
 
-    assert (needed(), needed(Config(params={OVERSIZED: {"margin_few": 5}})), needed()) == (160, 200, 160)
+    assert (needed(), needed(Config(params={OVERSIZED: {"margin_few": 5}})), needed()) == (480, 600, 480)
     ran = spy(monkeypatch, kept_runs, "run_check")
 
     def runs(now=NOW, **edits):
