@@ -30,3 +30,6 @@ CREATE MACRO latest_kill(delay_s, period_s, timeout_s, threshold)
 CREATE MACRO budget(delay_s, period_s, timeout_s, threshold) AS delay_s + threshold * greatest(period_s, timeout_s);
 
 CREATE MACRO counted(number, noun) AS number || ' ' || noun || CASE WHEN number = 1 THEN '' WHEN noun LIKE '%ch' THEN 'es' ELSE 's' END;
+
+-- Shared by every finding about the reading of one line.
+CREATE MACRO constant_cause(title, repo, path, line) AS 'the ' || title || ' at ' || repo || ':' || path || ':' || line;

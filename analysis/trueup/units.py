@@ -48,6 +48,7 @@ _PART = re.compile(rf"(?<![0-9])({_AMOUNT}) ?([a-zµ]+)")
 _ISO = re.compile(rf"P(?:({_AMOUNT})D)?(?:T(?:({_AMOUNT})H)?(?:({_AMOUNT})M)?(?:({_AMOUNT})S)?)?")
 _SHORT_DURATION = re.compile(r"(?:[0-9]{1,9}(?:\.[0-9]{1,9})?(?:ms|[smhdwy])){1,7}")
 _KUBERNETES = re.compile(r"([+-]?(?:\d{1,20}\.?\d{0,12}|\.\d{1,12})(?:[eE][+-]?\d)?)([KMGTPE]i|[numkMGTPE])?")
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d{1,6})?) ?([kmgt]i?b?|b|bytes)?")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 
 
@@ -116,6 +117,24 @@ def kubernetes_amount(text: str) -> Decimal | None:
     """`500m` is half a core, and `1Gi` is in bytes."""
     match = _KUBERNETES.fullmatch(text)
     return Decimal(match[1]) * KUBERNETES_SUFFIXES[match[2] or ""] if match else None
+
+
+def size_in_bytes(text: str, bare: str = "") -> float | None:
+    """As the JVM, Spring, nginx, Prometheus and PostgreSQL read a size: `1g` and `1GB` are binary.
+
+    `bare` is the unit of a number alone, such as `MiB`.
+    """
+    found = _SIZE.fullmatch(text.strip().lower())
+    if found and not found[2]:
+        found = _SIZE.fullmatch(f"{found[1]}{bare.lower()}") if bare else None
+    if not found or not found[2]:
+        return None
+    return float(float(found[1]) * 1024 ** "bkmgt".index(found[2][0]))
+
+
+def size_in_words(size: float) -> str:
+    power = next((power for power in (4, 3, 2, 1) if size >= 1024**power), 0)
+    return f"{float(f'{size / 1024**power:.3g}'):g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
 
 
 def name_words(name: str) -> list[str]:

@@ -12,7 +12,7 @@ metadata:
   name: trueup
 rules:
   - apiGroups: [""]
-    resources: [configmaps, events, nodes, pods, services]
+    resources: [configmaps, events, nodes, persistentvolumeclaims, pods, services]
     verbs: [list]
   - apiGroups: [apps]
     resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets]

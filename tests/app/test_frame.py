@@ -82,7 +82,10 @@ def test_an_open_app_sees_its_collector_die(dump_store, open_page, monkeypatch, 
     def as_live(db, query, params=None):
         found = rows(db, query, params)
         live = {"live": True, "capture_inferred": False}
-        return [row | live | {"collected_at": row["captured_at"]} if "collected_at" in row else row for row in found]
+        return [
+            row | live | {"collected_at": row["captured_at"]} if "collected_at" in row else row
+            for row in found
+        ]
 
     monkeypatch.setattr(api.Database, "rows", as_live)
     with package.open(store) as analysis:

@@ -7,7 +7,7 @@ from trueup.collectors.constants import versions
 from trueup.collectors.constants.comments import WITHHELD
 from trueup.collectors.constants.names import classify, default_unit
 from trueup.collectors.repo.checkout import Checkout
-from trueup.collectors.repo.find_constants import find_constants
+from trueup.collectors.repo.find_constants import Constants
 from trueup.collectors.repo.layout import Layout
 from trueup.tables.constants import FoundConstant
 from trueup.units import SECONDS_IN, parse_quantity
@@ -18,7 +18,7 @@ amounts = st.integers(0, 10**6)
 
 def everything(folder):
     checkout = Checkout(folder, ["Deployment"])
-    return find_constants(checkout, Layout(checkout.paths), "shop")
+    return Constants(checkout, Layout(checkout.paths), "shop").dated()
 
 
 def found(folder, *columns):

@@ -204,3 +204,29 @@ def test_a_version_is_within_the_ranges_around_it_and_not_those_above(major, min
     )
     outside = (f"{major}.{minor + 1}", f"^{major + 1}.0.0", f">{version}", f"~{major}.{minor}.{patch + 1}")
     assert [satisfies(version, one) for one in (*within, *outside)] == [True] * 7 + [False] * 4
+
+
+def test_a_variable_in_a_path_gives_a_helmfile_its_environments(tmp_path):
+    release = 'releases:\n  - name: api\n    chart: ./api\n    values:\n      - sites/{{ requiredEnv "SITE" }}/api.yaml\n'
+    files = {
+        "helmfile.yaml": release,
+        "sites/east/api.yaml": "probe: {tries: 1}",
+        "sites/west/api.yaml": "probe: {tries: 2}",
+    }
+    found = Collected(write(tmp_path, CHART | files))
+    assert found.pick("probes", "env", "failure_threshold") == [("east", 1), ("west", 2)]
+
+
+def test_an_action_for_helm_is_a_deployer(tmp_path):
+    step = "{uses: team/helm@v1, with: {release: api, namespace: shop, chart: ./api, value-files: '[api/eu.yaml]'}}"
+    files = {
+        ".github/workflows/go.yml": f"jobs: {{go: {{environment: prod, steps: [{step}]}}}}",
+        "api/eu.yaml": "probe: {tries: 2}",
+    }
+    found = Collected(write(tmp_path, CHART | files))
+    assert found.pick("probes", "env", "namespace", "failure_threshold") == [("prod", "shop", 2)]
+
+
+def test_a_release_of_a_chart_that_does_not_exist_is_refused(trueup, tmp_path):
+    write(tmp_path, {"trueup.toml": '[[release]]\nchart = "nowhere"'})
+    assert (run := trueup("scan")).status == 2 and "nowhere/Chart.yaml" in run.stderr

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ from trueup.config.constants import ConstantSettings
 from trueup.config.consumers import IdempotentConsumer
 from trueup.config.drift import DriftSettings
 from trueup.config.environments import Environment
+from trueup.config.kinds import Catalogue, Kind, KindName, Pair, with_own
 from trueup.config.objectives import Objective
 from trueup.config.posture import PostureRule
 from trueup.config.readiness import ReadinessPolicy
@@ -67,6 +69,10 @@ class Config(Section):
     """Metrics that need an alert and a panel."""
     constant: list[ConstantSettings] = []
     """Justifications of tuning constants."""
+    kind: dict[KindName, Kind] = {}
+    """Kinds of tuning constant, beside those that trueup knows."""
+    pair: dict[str, Pair] = {}
+    """Kinds that must agree, likewise."""
     readiness: ReadinessPolicy = ReadinessPolicy()
     """Which dependencies must and must never gate readiness, for every service."""
     release: list[ReleaseSettings] = []
@@ -91,6 +97,10 @@ class Config(Section):
     @property
     def file(self) -> Path | None:
         return self._file
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return with_own(self.kind, self.pair)
 
 
 def load_config(path: Path | None = None) -> Config:

@@ -75,6 +75,11 @@ def select_sources(flags: SourceFlags, config: Config) -> list[SourceSpec]:
     folders = _folders(flags, config, bool(observed))
     if (flags.against or flags.history or flags.since) and not folders:
         raise UsageError("--against, --history and --since need a repository", "Name one, such as `.`.")
+    for release in config.release if folders else ():
+        for path in (release.chart / "Chart.yaml", *release.values):
+            if not path.is_file():
+                remedy = "Its paths are relative to the config file."
+                raise UsageError(f"{config.file}: a [[release]] needs {path}, which does not exist", remedy)
     specs = [*_repositories(folders, known_envs, flags, config), *observed]
     if not (flags.repos_only or flags.observes):
         specs += [
@@ -89,7 +94,10 @@ def select_sources(flags: SourceFlags, config: Config) -> list[SourceSpec]:
         raise UsageError(
             "there is no source to read", "Name a repository, --context, --dump or --prometheus."
         )
-    specs = [replace(spec, deadline_s=flags.deadline_s or _deadline_s(spec, config)) for spec in specs]
+    specs = [
+        replace(spec, deadline_s=flags.deadline_s or _deadline_s(spec, config), catalogue=config.catalogue)
+        for spec in specs
+    ]
     if flags.watch_s:
         if not any(isinstance(spec, ClusterSpec) for spec in specs):
             raise UsageError("--watch follows a live cluster", "Add --cluster or --context NAME.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trueup.config.aws import AwsSettings
 from trueup.config.code import CodeSettings
+from trueup.config.kinds import Catalogue, shipped
 from trueup.config.postgres import PostgresSettings
 from trueup.config.prometheus import PrometheusSettings
 from trueup.config.redis import RedisSettings
@@ -19,6 +20,7 @@ DEFAULT_DEADLINE_S = 900
 class _Spec:
     # For the whole source. A `timeout_s` is for each request.
     deadline_s: float = DEFAULT_DEADLINE_S
+    catalogue: Catalogue = field(default_factory=shipped, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,6 +21,7 @@ _COSTS = {
     "ConfigMap": ("drift/stale-pods", "drift/object"),
     "HorizontalPodAutoscaler": ("drift/workload", "drift/object"),
     **dict.fromkeys(("Service", "Ingress", "PodDisruptionBudget", "ScaledObject"), ("drift/object",)),
+    "PersistentVolumeClaim": ("constants/outgrown",),
     "Application": ("gitops/*",),
 }
 

@@ -55,7 +55,11 @@ def config_text(
 def release_text(release: ReleaseSettings, folder: Path) -> str:
     chart, *values = (quoted(os.path.relpath(path, folder)) for path in (release.chart, *release.values))
     settings = [f"chart = {chart}", f"env = {quoted(release.env or '')}", f"values = [{', '.join(values)}]"]
-    settings += ['name = "NAME"', 'namespace = "NAMESPACE"', 'set_at_deploy = ["image.tag"]']
+    settings += [
+        f"name = {quoted(release.chart.name)}",
+        'namespace = "NAMESPACE"',
+        'set_at_deploy = ["image.tag"]',
+    ]
     return "".join(f"# {line}\n" for line in ("[[release]]", *settings))
 
 

@@ -27,6 +27,7 @@ _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0[oO]?[0-
 _BARE_OCTAL = re.compile(r"[-+]?0[0-7]+")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
+_MAX_REPLACED = 20
 _MERGE = object()
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
@@ -51,6 +52,8 @@ class LinedDict(dict[str, Any]):
     def __init__(self, line: int = 0) -> None:
         self.line = line
         self.key_lines: dict[str, int] = {}
+        # Each key that was written again, with the value and line that it lost.
+        self.replaced: tuple[tuple[str, Any, int], ...] = ()
 
 
 class LinedList(list[Any]):
@@ -83,6 +86,7 @@ class _Open:
     key: Any = None
     key_line: int = 0
     depth: int = 1
+    has_merged: bool = False
 
 
 def load_documents(
@@ -181,7 +185,15 @@ def _place(parent: _Open, value: Any, line: int, lines: bool) -> None:
     else:
         if parent.key is _MERGE:
             _merge(holder, value, line, lines)
+            parent.has_merged = True
         else:
+            if (
+                lines
+                and parent.key in holder
+                and not parent.has_merged
+                and len(holder.replaced) < _MAX_REPLACED
+            ):
+                holder.replaced += ((parent.key, holder[parent.key], holder.key_lines[parent.key]),)
             holder[parent.key] = value
             if lines:
                 holder.key_lines[parent.key] = parent.key_line

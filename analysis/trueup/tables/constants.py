@@ -8,7 +8,7 @@ from trueup.tables.schema import Row, table
 WITHHELD = "trueup: (comment withheld, since it looks like a secret)"
 ConstantKind = Literal[
     "probe", "grace", "hpa", "alert_threshold", "alert_for", "timeout", "retry", "pool", "ttl", "interval",
-    "breaker", "other",
+    "breaker", "capacity", "other",
 ]  # fmt: skip
 Dating = Literal["dated", "uncommitted", "shallow", "older", "no_git"]
 
@@ -24,10 +24,16 @@ class FoundConstant(Row):
     path: Annotated[str, "File"]
     line: Annotated[int, "The line that holds the value"]
     name: Annotated[str, "Such as `startupProbe.failureThreshold`, `hpa.maxReplicas` or `HighLatency.for`"]
-    kind: Annotated[ConstantKind, "What it tunes; `other` is any number that carries a justification"]
+    kind: Annotated[
+        ConstantKind,
+        "What it tunes; `capacity` is any other of the catalogue, and `other` any number with a justification",
+    ]
     text: Annotated[str, "The value as written, without quotes"]
     value: Annotated[float, "The number, in `unit`"]
-    unit: Annotated[str | None, "`ns`, `us`, `ms`, `s`, `m`, `h`, `d`, `count` or `percent`; NULL if unknown"]
+    unit: Annotated[
+        str | None,
+        "`ns`, `us`, `ms`, `s`, `m`, `h`, `d`, `count`, `percent`, `bytes` or `cores`; NULL if unknown",
+    ]
     seconds: Annotated[float | None, "The value in seconds, where it is a time in a known unit"]
     service: Annotated[str | None, "The service that it belongs to, where that is known"] = None
     env: Annotated[str | None, "The environment or profile of its file; NULL for a shared one"] = None
@@ -39,6 +45,13 @@ class FoundConstant(Row):
     comment_line: Annotated[int | None, "The line of the first of them"] = None
     set_at: Annotated[datetime | None, "When the value was committed (UTC), if `dating` is `dated`"] = None
     set_commit: Annotated[str | None, "That commit"] = None
+    set_subject: Annotated[str | None, "Its subject"] = None
+    previous: Annotated[str | None, "The value before, as written"] = None
+    rose: Annotated[bool | None, "Whether that was lower"] = None
+    temporary: Annotated[
+        str | None, "The comment or subject that came with the value, if it calls it temporary"
+    ] = None
+    has_remark: Annotated[bool | None, "Whether another comment there gives a reason"] = None
     dating: Annotated[
         Dating,
         "`dated`; `uncommitted`; `shallow` where the clone lacks the history to tell; "

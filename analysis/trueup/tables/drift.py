@@ -74,6 +74,8 @@ class Autoscaler(Row):
     min_replicas: Annotated[int, "Lower bound"]
     max_replicas: Annotated[int | None, "Upper bound"]
     scales_to_zero: Annotated[bool, "True when KEDA owns it or its lower bound is 0"]
+    replicas: Annotated[int | None, "How many it runs"] = None
+    limited_at: Annotated[datetime | None, "Since when it has wanted more than its upper bound"] = None
 
 
 @table("config_maps", fed_by=("cluster",))

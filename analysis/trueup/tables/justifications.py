@@ -68,7 +68,9 @@ class ConstantReading(Row):
     path: Annotated[str, "File"]
     line: Annotated[int, "Line"]
     name: Annotated[str, "The constant's name"]
-    method: Annotated[str, "`boots`, `promql`, `sql` or a ready one; `floor` and `config` measure nothing"]
+    method: Annotated[
+        str, "`boots`, `inferred`, `promql`, `sql` or a ready one; `floor` and `config` measure nothing"
+    ]
     query: Annotated[str | None, "The PromQL or SQL"] = None
     reading: Annotated[float | None, "Today's reading; a time is in seconds"] = None
     unit: Annotated[str | None, "Its unit"] = None

@@ -109,3 +109,4 @@ class Event(Row):
     count: Annotated[int, "How often it happened"]
     first_at: Annotated[datetime | None, "The first time"]
     last_at: Annotated[datetime | None, "The latest time"]
+    timed_out: Annotated[bool | None, "True when the probe got no answer in time"] = None

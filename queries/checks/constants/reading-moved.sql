@@ -28,6 +28,7 @@ WITH compared AS (
     FROM justifications AS j
     JOIN constant_places AS p USING (repo, path, line, name)
     LEFT JOIN (FROM constant_readings WHERE method <> 'floor') AS r USING (repo, path, line, name)
+    ANTI JOIN internal.dead_settings AS d ON (d.repo, d.path) = (p.repo, p.path) AND list_contains(d.lines, p.line)
     WHERE j.recorded IS NOT NULL OR j.problem ILIKE '%`measured%'
     WINDOW line_ AS (PARTITION BY repo, path, line, name)
 )

@@ -33,7 +33,7 @@ WITH worth_justifying AS (
             WHEN kind = 'breaker' AND unit = 'count' THEN 'breaker thresholds'
         END AS what,
         -- One reason covers a probe, whichever of its lines carries it.
-        EXISTS (
+        coalesce(has_remark, false) OR EXISTS (
             FROM justifications AS j
             WHERE j.repo IS NOT DISTINCT FROM p.repo AND j.path = p.path AND (
                 j.line = p.line
@@ -41,6 +41,7 @@ WITH worth_justifying AS (
             )
         ) AS justified
     FROM constant_places AS p
+    ANTI JOIN internal.dead_settings AS d ON (d.repo, d.path) = (p.repo, p.path) AND list_contains(d.lines, p.line)
     WHERE what IS NOT NULL
 )
 

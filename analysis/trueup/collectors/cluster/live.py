@@ -63,6 +63,7 @@ RESOURCES = (
     Resource("HorizontalPodAutoscaler", "autoscaling/v2", required=False),
     Resource("ConfigMap", "v1", required=False),
     Resource("Service", "v1", required=False),
+    Resource("PersistentVolumeClaim", "v1", required=False),
     Resource("Ingress", "networking.k8s.io/v1", required=False),
     Resource("PodDisruptionBudget", "policy/v1", required=False),
     Resource("ScaledObject", "keda.sh/v1alpha1", required=False, custom=True),
@@ -87,7 +88,7 @@ def collect_cluster(spec: ClusterSpec, out: Harvest) -> None:
 class _Collection:
     def __init__(self, spec: ClusterSpec, api: ClusterApi, out: Harvest) -> None:
         self._spec, self._api, self._out = spec, api, out
-        self._reader = ClusterReader(spec.env, out)
+        self._reader = ClusterReader(spec.env, out, spec.catalogue)
         # The namespace in which each resource was listed; None for all of them.
         self._listed: dict[Resource, str | None] = {}
         self._refusals: dict[Resource, RequestRefused] = {}

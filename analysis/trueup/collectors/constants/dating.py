@@ -9,17 +9,20 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from trueup.collectors.constants.remarks import harmless, if_temporary
 from trueup.collectors.constants.versions import Version, file_versions
 from trueup.collectors.git.commands import is_ignored, top_folder
 from trueup.collectors.git.commit_files import Blobs
 from trueup.tables.constants import Dating, FoundConstant
 
 MAX_VERSIONS = 200
+MAX_FILES_OF_A_SMALL_COMMIT = 4
 # Of one file's older versions, in all.
 MAX_BYTES = 8 * 2**20
 # The constants in a text, given the path that the file has today. None if that text cannot be read.
 Reread = Callable[[str, bytes], Iterable[FoundConstant] | None]
-_Identity = tuple[str, str | None, str | None, str | None]
+# By name and scope, the places of the constants in a newer and an older version.
+_Groups = dict[tuple[str, str | None, str | None, str | None], tuple[list[int], list[int]]]
 
 
 def date_constants(folder: Path, constants: Sequence[FoundConstant], reread: Reread) -> None:
@@ -74,7 +77,11 @@ def _date_file(
             continue
         older_constants = list(older)
         matches = _matches(newer_constants, older_constants)
-        _settle([one for one, place in waiting if place not in matches], newer, "uncommitted")
+        changed = [(one, place) for one, place in waiting if place not in matches]
+        _settle([one for one, _ in changed], newer, "uncommitted")
+        before = _before(newer_constants, older_constants, matches) if changed else {}
+        for one, place in changed:
+            _note_change(one, newer_constants[place], before.get(place), newer)
         waiting = [(constant, matches[place]) for constant, place in waiting if place in matches]
         newer, newer_constants = version, older_constants
         if not waiting:
@@ -89,10 +96,7 @@ def _date_file(
 
 def _matches(newer: list[FoundConstant], older: list[FoundConstant]) -> dict[int, int]:
     """For each constant that kept its value, its place in the older version."""
-    groups: dict[_Identity, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, constants in enumerate((newer, older)):
-        for place, one in enumerate(constants):
-            groups[one.name, one.env, one.workload, one.container][side].append(place)
+    groups = _grouped(newer, older)
     matches: dict[int, int] = {}
     for now, before in groups.values():
         now_amounts, amounts = (
@@ -113,7 +117,64 @@ def _matches(newer: list[FoundConstant], older: list[FoundConstant]) -> dict[int
             for place, amount in zip(now, now_amounts, strict=True)
             if spare[amount]
         }
-    return matches
+    return matches | _renamed(newer, older, groups)
+
+
+def _renamed(newer: list[FoundConstant], older: list[FoundConstant], groups: _Groups) -> dict[int, int]:
+    """A name that appears as another goes, with the same value and the same key or line."""
+    gone = [place for now, before in groups.values() if not now for place in before]
+    spare: dict[object, list[int]] = defaultdict(list)
+    for place in gone:
+        for mark in _marks(older[place]):
+            spare[mark].append(place)
+    return {
+        place: found[0]
+        for now, before in groups.values()
+        if not before
+        for place in now
+        if (found := next(filter(None, map(spare.get, _marks(newer[place]))), None))
+    }
+
+
+def _marks(constant: FoundConstant) -> list[object]:
+    key = constant.name.rpartition(".")[2].partition("#")[0]
+    return [(key, _amount(constant)), (constant.line, constant.kind, _amount(constant))]
+
+
+def _before(
+    newer: list[FoundConstant], older: list[FoundConstant], matches: dict[int, int]
+) -> dict[int, FoundConstant]:
+    """For each constant that changed, what it was."""
+    kept = set(matches.values())
+    found: dict[int, FoundConstant] = {}
+    for now, before in _grouped(newer, older).values():
+        changed, replaced = (
+            [one for one in now if one not in matches],
+            [one for one in before if one not in kept],
+        )
+        if len(changed) == len(replaced):
+            found |= {place: older[old] for place, old in zip(changed, replaced, strict=True)}
+    return found
+
+
+def _note_change(
+    constant: FoundConstant, then: FoundConstant, before: FoundConstant | None, version: Version | None
+) -> None:
+    if before:
+        constant.previous, constant.rose = before.text, _amount(before) < _amount(then)
+    # Words that were there before the value are not about it, and neither is the subject of a large commit.
+    if before and before.temporary == constant.temporary:
+        constant.temporary = None
+    if version and version.files <= MAX_FILES_OF_A_SMALL_COMMIT:
+        constant.temporary = constant.temporary or if_temporary(version.subject)
+
+
+def _grouped(newer: list[FoundConstant], older: list[FoundConstant]) -> _Groups:
+    groups: _Groups = defaultdict(lambda: ([], []))
+    for side, constants in enumerate((newer, older)):
+        for place, one in enumerate(constants):
+            groups[one.name, one.env, one.workload, one.container][side].append(place)
+    return groups
 
 
 def _amount(constant: FoundConstant) -> float:
@@ -126,3 +187,4 @@ def _settle(constants: list[FoundConstant], version: Version | None, otherwise: 
         constant.dating = "dated" if version else otherwise
         if version:
             constant.set_at, constant.set_commit = version.at, version.commit
+            constant.set_subject = harmless(version.subject)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from trueup.collectors.constants.sites import Site
+from trueup.measures.constants.options import PROFILE_KEYS
 
-PROFILE_KEYS = ("spring.config.activate.on-profile", "spring.profiles")
 _ENTRY = re.compile(r"\s*(?:%([\w,-]+)\.)?([^\s=:#!][^\s=:]*)(?:\s*[=:]\s*|\s+)(.*)")
 _PLACEHOLDER = re.compile(r"\$\{[\w.-]+:-?([^{}]*)\}")
 

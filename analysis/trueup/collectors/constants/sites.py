@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from trueup.collectors.constants.comments import justification
+from trueup.collectors.constants.comments import justification, remark
 from trueup.collectors.constants.names import classify, default_unit, looks_secret
+from trueup.collectors.constants.remarks import gives_a_reason, if_temporary
 from trueup.tables.constants import ConstantKind, FoundConstant
 from trueup.units import parse_quantity
 
@@ -47,6 +48,7 @@ def constants_in(sites: Iterable[Site], source: str, path: str, repo: str | None
         quantity = parse_quantity(text, site.unit or default_unit(site.name, kind))
         seen[site.line, site.name] += 1
         if quantity and seen[site.line, site.name] == 1:
+            words = remark(lines, site.line, site.first_line)
             yield FoundConstant(
                 repo=repo,
                 path=path,
@@ -63,4 +65,6 @@ def constants_in(sites: Iterable[Site], source: str, path: str, repo: str | None
                 container=site.container,
                 comment=comment,
                 comment_line=comment_line,
+                temporary=if_temporary(words),
+                has_remark=gives_a_reason(words),
             )

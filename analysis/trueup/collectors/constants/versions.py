@@ -19,6 +19,9 @@ class Version:
     blob: str
     # The file began here. A shallow clone's oldest commit only seems to add every file.
     is_first: bool
+    subject: str
+    # Of the kinds of file that are followed.
+    files: int
 
 
 def file_versions(root: Path, paths: Iterable[str]) -> tuple[dict[str, list[Version]], Dating] | None:
@@ -30,10 +33,10 @@ def file_versions(root: Path, paths: Iterable[str]) -> tuple[dict[str, list[Vers
     if not commit_named(root, "HEAD"):
         return versions, "uncommitted"
     shallow = is_shallow(root)
-    suffixes = sorted({f"*{Path(path).suffix}" for path in versions} | {"*.yaml", "*.yml"})
+    suffixes = sorted({f"*{Path(path).suffix or Path(path).name}" for path in versions} | {"*.yaml", "*.yml"})
     log = git(
         root, "log", "--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "-M", "-l1000",
-        "--no-show-signature", "--no-follow", "--no-color", "--format=%H %ct %P", f"-{MAX_COMMITS}",
+        "--no-show-signature", "--no-follow", "--no-color", "--format=%H %ct %P%x01%s%x01%<(200,trunc)%b", f"-{MAX_COMMITS}",
         "HEAD", "--", *suffixes,
     )  # fmt: skip
     if log is None:
@@ -43,7 +46,10 @@ def file_versions(root: Path, paths: Iterable[str]) -> tuple[dict[str, list[Vers
     commits = 0
     for header, changes in _commits(log):
         commits += 1
+        header, subject, body = f"{header}\x01\x01".split("\x01")[:3]
         commit, seconds, *parents = header.split()
+        # A forge puts the title of a pull request below its own subject.
+        subject = (body.strip().partition("\n")[0] if subject.startswith("Merge ") else "") or subject
         at = datetime.fromtimestamp(int(seconds), UTC).replace(tzinfo=None)
         touched = [
             (followed.pop(new), status, blob, old) for status, blob, old, new in changes if new in followed
@@ -51,9 +57,8 @@ def file_versions(root: Path, paths: Iterable[str]) -> tuple[dict[str, list[Vers
         for heirs, status, blob, old in touched:
             if status != "D":
                 for path in heirs:
-                    versions[path].append(
-                        Version(commit, at, blob, status == "A" and (bool(parents) or not shallow))
-                    )
+                    is_first = status == "A" and (bool(parents) or not shallow)
+                    versions[path].append(Version(commit, at, blob, is_first, subject, len(changes)))
             if status not in "AD":
                 followed.setdefault(old, []).extend(heirs)
     return versions, "older" if commits >= MAX_COMMITS else "shallow" if shallow else "uncommitted"

@@ -13,12 +13,14 @@ def collect_postgres(spec: PostgresSpec, out: Harvest) -> None:
         recorded = json.loads(spec.recording.read_bytes())["tables"]["outbox_tables"]
         outboxes = [OutboxTable(**row) for row in recorded]
     else:
+        from trueup.collectors.postgres.connections import read_connections
         from trueup.collectors.postgres.outboxes import read_outboxes
         from trueup.collectors.postgres.server import connect
 
         out.progress("reading outboxes")
         with connect(spec.settings, spec.timeout_s) as server:
             outboxes = list(read_outboxes(server, spec.env, spec.settings))
+            out.extend(read_connections(server, spec.env, spec.settings.dsn_env))
     out.extend(outboxes)
     out.extend(
         Unread(env=spec.env, path=outbox.name, reason=outbox.problem, gap=True)

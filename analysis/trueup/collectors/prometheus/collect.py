@@ -18,8 +18,10 @@ from trueup.collectors.prometheus.pod_starts import read_application_starts, rea
 from trueup.collectors.prometheus.recording import Replay
 from trueup.collectors.prometheus.rules import loaded_rules
 from trueup.collectors.prometheus.targets import read_targets
+from trueup.collectors.prometheus.usage import read_usage
 from trueup.collectors.prometheus.window import LOOKBACK, Window, read_history
 from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
+from trueup.config.kinds import Catalogue, shipped
 from trueup.config.sources import MeasurementRequest, PrometheusSpec
 from trueup.errors import SourceError
 from trueup.measures.environments.names import usual_spelling
@@ -35,7 +37,7 @@ def collect_prometheus(spec: PrometheusSpec, requests: Collection[ExpressionRequ
     if spec.recording:
         with Replay(spec.recording) as replay:
             api, window = Api(replay), Window(spec.env, replay.captured_at)
-            read_server(api, window, declared, out, spec.measurements, spec.error_queries)
+            read_server(api, window, declared, out, spec.measurements, spec.error_queries, spec.catalogue)
         return
     with connect(spec, out) as session:
         api = Api(session)
@@ -45,7 +47,9 @@ def collect_prometheus(spec: PrometheusSpec, requests: Collection[ExpressionRequ
         except Unanswered as error:
             message = f"Cannot read Prometheus at {session.address.base}: {error.message}"
             raise SourceError(message, error.remedy) from None
-        read_server(api, Window(spec.env, now), declared, out, spec.measurements, spec.error_queries)
+        read_server(
+            api, Window(spec.env, now), declared, out, spec.measurements, spec.error_queries, spec.catalogue
+        )
 
 
 def read_server(
@@ -55,6 +59,7 @@ def read_server(
     out: Harvest,
     measurements: Iterable[MeasurementRequest] = (),
     error_queries: Iterable[MeasurementRequest] = (),
+    catalogue: Catalogue | None = None,
 ) -> None:
     """Read a server that is known to answer. Whatever fails from here on makes the source partial."""
     out.progress("listing metrics and rules")
@@ -91,7 +96,8 @@ def read_server(
     read_error_series(api, window, error_queries, out)
     out.extend(read_lags(api, window, names.value))
     read_application_starts(api, window, set(names.value), out)
-    # Last, so that it spends only what the rest has left of the budget.
+    # Last, so that they spend only what the rest has left of the budget.
+    read_usage(api, window, catalogue or shipped(), set(names.value), history.oldest_sample_at, out)
     if starts := read_pod_starts(api, window, set(names.value), history.oldest_sample_at, out):
         out.summary += f", {starts:,} container starts"
 

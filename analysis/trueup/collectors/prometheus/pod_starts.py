@@ -10,6 +10,7 @@ from trueup.collectors.cluster.rows.owners import Owner, workload_of
 from trueup.collectors.prometheus.api import Api, Series
 from trueup.collectors.prometheus.batches import Result, ask_in_batches
 from trueup.collectors.prometheus.failures import Unanswered
+from trueup.collectors.prometheus.pod_labels import CLUSTER_LABELS, cluster_of, label
 from trueup.collectors.prometheus.window import Window
 from trueup.collectors.runtime.harvest import Harvest
 from trueup.tables.boots import ApplicationStart, PodStart
@@ -32,21 +33,13 @@ _RANGE = f"{(SLICE + OVERLAP) // timedelta(hours=1)}h"
 _REVISION = re.compile(r"(.+)-([bcdf-hj-np-tv-xz0-9]{5,10})")
 # Earlier times are zero values or scrubbed.
 _EARLIEST = datetime(2014, 1, 1, tzinfo=UTC).timestamp()
-# Without `honor_labels`, the exporter's own pod takes these labels and the real ones get a prefix.
+# Labels that the exporter's own pod may take.
 _CLASHING = ("namespace", "pod", "container", "node")
-_CLUSTER_LABELS = (
-    "cluster",
-    "cluster_id",
-    "cluster_name",
-    "k8s_cluster",
-    "k8s_cluster_name",
-    "kubernetes_cluster",
-)
 _SPRING_STARTED = "application_started_time_seconds"
 
 
 def _over(pick: str, selector: str, *labels: str) -> str:
-    kept = [*labels, *(f"exported_{label}" for label in labels if label in _CLASHING)]
+    kept = [*labels, *(f"exported_{name}" for name in labels if name in _CLASHING)]
     return f"{pick} by({','.join(kept)})({pick}_over_time({selector}[{_RANGE}]))"
 
 
@@ -54,7 +47,7 @@ _QUERIES = {
     "pod": _over(
         "max",
         "kube_pod_info",
-        *("uid", "namespace", "pod", "node", "created_by_kind", "created_by_name", *_CLUSTER_LABELS),
+        *("uid", "namespace", "pod", "node", "created_by_kind", "created_by_name", *CLUSTER_LABELS),
     ),
     "created": _over("min", "kube_pod_created", "uid"),
     "scheduled": _over("min", "kube_pod_status_scheduled_time", "uid"),
@@ -65,12 +58,12 @@ _QUERIES = {
     "restarts": _over("max", "kube_pod_container_status_restarts_total", "uid", "container") + ">0",
     "sidecar": _over("max", 'kube_pod_init_container_info{restart_policy="Always"}', "uid", "container"),
     "init restarts": _over("max", "kube_pod_init_container_status_restarts_total", "uid", "container") + ">0",
-    "node": _over("min", "kube_node_created", "node", *_CLUSTER_LABELS),
+    "node": _over("min", "kube_node_created", "node", *CLUSTER_LABELS),
     # A Deployment's ReplicaSets are many, and their names already say whose they are.
     "owner": _over(
         "max",
         'kube_replicaset_owner{owner_kind!="Deployment"}',
-        *("namespace", "replicaset", "owner_kind", "owner_name", *_CLUSTER_LABELS),
+        *("namespace", "replicaset", "owner_kind", "owner_name", *CLUSTER_LABELS),
     ),
 }
 _OLDER_PODS_AND_JOBS = (
@@ -129,7 +122,7 @@ def read_application_starts(api: Api, window: Window, names: set[str], out: Harv
         out.add(Unread(env=window.env, path=_SPRING_STARTED, reason=str(error)))
         return
     for series in answer.value:
-        namespace, pod, container = (_label(series, name) for name in ("namespace", "pod", "container"))
+        namespace, pod, container = (label(series, name) for name in ("namespace", "pod", "container"))
         if namespace and pod and 0 < series.value < SLICE.total_seconds():
             place = {"env": window.env, "namespace": namespace, "pod": pod}
             out.add(ApplicationStart(**place, container=container or None, seconds=series.value))
@@ -149,12 +142,12 @@ class _Slice:
             if answer.doubt:
                 raise answer.doubt
             for series in answer.value:
-                self._series[part, _label(series, "uid")].append(series)
+                self._series[part, label(series, "uid")].append(series)
         self._nodes = {
-            (_cluster(one), _label(one, "node")): self._time(one) for one in self._series["node", ""]
+            (cluster_of(one), label(one, "node")): self._time(one) for one in self._series["node", ""]
         }
         self._owners = {
-            (_cluster(one), _label(one, "namespace"), _label(one, "replicaset")): _owner(one, "owner")
+            (cluster_of(one), label(one, "namespace"), label(one, "replicaset")): _owner(one, "owner")
             for one in self._series["owner", ""]
         }
 
@@ -164,12 +157,12 @@ class _Slice:
 
     def _starts_of(self, uid: str) -> Iterator[PodStart]:
         # Before it is scheduled, a pod has a series with no node.
-        info = max(self._series["pod", uid], key=lambda series: _label(series, "node"))
-        namespace, pod, node = (_label(info, name) for name in ("namespace", "pod", "node"))
+        info = max(self._series["pod", uid], key=lambda series: label(series, "node"))
+        namespace, pod, node = (label(info, name) for name in ("namespace", "pod", "node"))
         owners, template_hash = self._owner_chain(info)
         workload = workload_of(pod, owners)
         started, images, restarts, sidecars, init_restarts = (
-            {_label(series, "container"): series for series in self._series[part, uid]}
+            {label(series, "container"): series for series in self._series[part, uid]}
             for part in ("started", "image", "restarts", "sidecar", "init restarts")
         )
         restarts |= init_restarts
@@ -187,7 +180,7 @@ class _Slice:
             image = images.get(container)
             yield PodStart(
                 env=self._env,
-                cluster=_cluster(info),
+                cluster=cluster_of(info),
                 namespace=namespace,
                 workload_kind=workload.kind,
                 workload=workload.name,
@@ -196,10 +189,10 @@ class _Slice:
                 template_hash=template_hash,
                 container=container,
                 role="sidecar" if container in sidecars else "main",
-                image=(_label(image, "image_spec") or _label(image, "image") or None) if image else None,
+                image=(label(image, "image_spec") or label(image, "image") or None) if image else None,
                 restarts=int(min(restarts[container].value, 2**31)) if container in restarts else 0,
                 node=node or None,
-                node_created_at=self._nodes.get((_cluster(info), node)),
+                node_created_at=self._nodes.get((cluster_of(info), node)),
                 created_at=created_at,
                 scheduled_at=scheduled_at,
                 started_at=self._time(started.get(container)),
@@ -212,7 +205,7 @@ class _Slice:
         named = _REVISION.fullmatch(owner.name)
         if owner.kind != "ReplicaSet":
             return [owner], None
-        key = (_cluster(info), _label(info, "namespace"), owner.name)
+        key = (cluster_of(info), label(info, "namespace"), owner.name)
         above = self._owners.get(key, Owner("Deployment", named[1]) if named else None)
         return ([owner, above], named[2] if named else None) if above else ([owner], None)
 
@@ -222,16 +215,6 @@ class _Slice:
         return datetime.fromtimestamp(series.value, UTC)
 
 
-def _label(series: Series, name: str) -> str:
-    return series.labels.get(f"exported_{name}") or series.labels.get(name, "")
-
-
-def _cluster(series: Series) -> str | None:
-    return (
-        ",".join(f"{name}={series.labels[name]}" for name in _CLUSTER_LABELS if name in series.labels) or None
-    )
-
-
 def _owner(series: Series, prefix: str) -> Owner | None:
-    owner = Owner(_label(series, f"{prefix}_kind"), _label(series, f"{prefix}_name"))
+    owner = Owner(label(series, f"{prefix}_kind"), label(series, f"{prefix}_name"))
     return None if owner.kind in ("", "<none>") else owner

@@ -13,9 +13,10 @@ from trueup.collectors.repo.codeowners import find_code_owners
 from trueup.collectors.repo.copies import one_of_each_rule, one_of_each_workload
 from trueup.collectors.repo.dashboards import one_of_each_dashboard
 from trueup.collectors.repo.evidence import find_evidence
-from trueup.collectors.repo.find_constants import find_constants
+from trueup.collectors.repo.find_constants import Constants
 from trueup.collectors.repo.flux.follow import Flux
 from trueup.collectors.repo.helmfile.releases import helmfile_roots
+from trueup.collectors.repo.in_force.collect import find_in_force
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.mentions import find_mentions
 from trueup.collectors.repo.pipelines.releases import pipeline_roots
@@ -76,8 +77,9 @@ def collect_repo(
     roots = find_roots(renderers, spec)
     # Constants are read beside the renderers. Any earlier, they would only delay the first render.
     with ThreadPoolExecutor(1) as pool:
-        constants = pool.submit(find_constants, checkout, layout, spec.name)
-        followed = _collect_objects(roots, renderers, spec, out)
+        constants = pool.submit(Constants, checkout, layout, spec.name)
+        readings, followed = _collect_objects(roots, renderers, spec, out)
+        out.extend(in_force := find_in_force(readings, renderers, spec))
         out.extend(find_evidence(checkout, spec.name))
         documents, unread = read_documents(checkout, spec.name)
         out.extend(unread)
@@ -87,7 +89,7 @@ def collect_repo(
         out.extend(find_redrive_policies(checkout, layout, spec.name))
         out.extend(recent_commits(spec.folder, spec.name))
         out.progress("dating constants")
-        out.extend(constants.result())
+        out.extend(constants.result().dated(in_force, spec.catalogue))
     return renderers, followed
 
 
@@ -100,7 +102,7 @@ def find_roots(renderers: Renderers, spec: RepoSpec) -> list[Root | Unread]:
 
 def _collect_objects(
     found: list[Root | Unread], renderers: Renderers, spec: RepoSpec, out: Harvest
-) -> set[tuple[str, str]]:
+) -> tuple[list[RenderedRoot], set[tuple[str, str]]]:
     checkout, layout, plain = renderers.checkout, renderers.layout, renderers.plain
     roots = [one for one in found if isinstance(one, Root)]
     read = partial(
@@ -122,7 +124,7 @@ def _collect_objects(
     envs = {*spec.known_envs, *(reading.root.env for reading in readings if reading.root.env)}
     out.extend(find_mentions(checkout, envs, spec.name))
     apps = (row for row in rows if isinstance(row, ArgoApp))
-    return {pair for app in apps for pair in zip(app.repo_urls, app.target_revisions, strict=True)}
+    return readings, {pair for app in apps for pair in zip(app.repo_urls, app.target_revisions, strict=True)}
 
 
 def _followers(renderers: Renderers, spec: RepoSpec) -> dict[str, Follower]:

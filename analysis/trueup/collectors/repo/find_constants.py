@@ -2,25 +2,35 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 
 from trueup.collectors.constants.dating import date_constants
+from trueup.collectors.constants.figures import figure_sites, magnitude
 from trueup.collectors.constants.properties import properties_sites
 from trueup.collectors.constants.sites import Site, constants_in
 from trueup.collectors.constants.terraform import terraform_sites
 from trueup.collectors.git.damage import damage
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.helm.charts import chart_folders
+from trueup.collectors.repo.in_force.repeated_keys import repeated_keys
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.yaml_constants import KINDS, SPRING_FILE, YamlSites
+from trueup.config.kinds import Catalogue, shipped
 from trueup.decoding import text_with_lf
 from trueup.measures.environments.names import is_stage, words
 from trueup.parsers.hcl import HclError
 from trueup.tables.constants import FoundConstant
+from trueup.tables.in_force import DeadSetting, InForce
+from trueup.tables.schema import Row
 from trueup.tables.sources import Unread
+from trueup.units import kubernetes_amount
 
 MAX_FILE_BYTES = 2 * 2**20
+_UNITS = {"seconds": "s", "share": "percent"}
 _TERRAFORM = (".tf", ".tfvars")
 _SUFFIXES = (".yaml", ".yml", ".json", ".rules", ".properties", *_TERRAFORM)
 _NOT_OURS = re.compile(
@@ -40,48 +50,95 @@ _HINTS = (
 )  # fmt: skip
 
 
-def find_constants(checkout: Checkout, layout: Layout, repo: str) -> list[FoundConstant | Unread]:
-    templates = tuple(f"{folder}/templates/".removeprefix("./") for folder in chart_folders(checkout))
-    paths = [
-        path
-        for path in checkout.paths
-        if path.endswith(_SUFFIXES) and not path.startswith(templates) and not _NOT_OURS.search(path)
-    ]
-    folders = {posixpath.dirname(path) for path in paths}
-    own = {folder for folder in folders if not layout.is_test(folder) and not layout.is_example(folder)}
-    found: list[FoundConstant] = []
-    unread = []
-    for path in paths:
-        if posixpath.dirname(path) not in own:
-            continue
+class Constants:
+    def __init__(self, checkout: Checkout, layout: Layout, repo: str) -> None:
+        self._checkout, self._layout, self._repo = checkout, layout, repo
+        self._found: list[FoundConstant] = []
+        self._notes: list[Unread | DeadSetting] = []
+        # By file and name, the unit of each figure that only the catalogue knows, and its scale.
+        self._figures: dict[str, dict[str, tuple[str | None, float]]] = defaultdict(dict)
+        templates = tuple(f"{folder}/templates/".removeprefix("./") for folder in chart_folders(checkout))
+        is_own = cache(lambda folder: not layout.is_test(folder) and not layout.is_example(folder))
+        for path in checkout.paths:
+            is_read = (
+                path.endswith(_SUFFIXES) and not path.startswith(templates) and not _NOT_OURS.search(path)
+            )
+            if is_read and is_own(posixpath.dirname(path)):
+                self._read(path)
+
+    def _read(self, path: str) -> None:
         is_damaged = False
         try:
-            data = checkout.read(path)
+            data = self._checkout.read(path)
             if is_damaged := bool(problem := damage(data)):
                 raise Unreadable(str(problem))
-            found += _read(path, data, repo)
+            self._found += _named(path, text := _text(data), self._repo)
+            self._notes += repeated_keys(text, path, self._repo)
         except (Unreadable, HclError) as error:
             # The reader of workloads reports a broken manifest. Other syntax may be a filter's, or only new.
             if path.endswith((".properties", *_TERRAFORM)) or _holds_settings(path):
                 reason = f"its constants are not read: {error}"
-                unread.append(Unread(repo=repo, path=path, reason=reason, gap=is_damaged))
+                self._notes.append(Unread(repo=self._repo, path=path, reason=reason, gap=is_damaged))
 
-    def reread(path: str, data: bytes) -> list[FoundConstant] | None:
-        with suppress(Unreadable, HclError):
-            return _read(path, data, repo)
-        return None
+    def dated(
+        self, settings: Iterable[InForce | DeadSetting] = (), catalogue: Catalogue | None = None
+    ) -> list[Row]:
+        """With the lines that set what is in force."""
+        named = {one.path for one in self._found}
+        self._add_figures([one for one in settings if isinstance(one, InForce)], catalogue or shipped())
 
-    date_constants(checkout.folder, found, reread)
-    for constant in found:
-        constant.env = constant.env or _env(constant.path, layout)
-        constant.service = constant.workload or _module(constant.path, repo)
-    return [*found, *unread]
+        def reread(path: str, data: bytes) -> list[FoundConstant] | None:
+            with suppress(Unreadable, HclError):
+                text = _text(data)
+                own = _named(path, text, self._repo) if path in named else []
+                return own + self._figures_in(path, text, {(one.line, one.text) for one in own})
+            return None
+
+        date_constants(self._checkout.folder, self._found, reread)
+        for constant in self._found:
+            constant.env = constant.env or _env(constant.path, self._layout)
+            constant.service = constant.workload or _module(constant.path, self._repo)
+        return [*self._found, *self._notes]
+
+    def _add_figures(self, settings: list[InForce], catalogue: Catalogue) -> None:
+        taken: dict[str, set[tuple[int, str]]] = defaultdict(set)
+        for one in self._found:
+            taken[one.path].add((one.line, one.text))
+        wanted: dict[str, dict[tuple[int | None, str], InForce]] = defaultdict(dict)
+        for row in settings:
+            if row.path in self._checkout.listed and row.repo == self._repo and "default" not in row.basis:
+                wanted[row.path or ""][row.line, row.text] = row
+        for path, rows in wanted.items():
+            text = "\n".join(self._checkout.lines(path))
+            for site in figure_sites(text):
+                if (own := rows.get((site.line, site.text))) and (size := magnitude(site.text)):
+                    unit = catalogue.kind[own.kind].unit
+                    scale = own.value / size * (100 if unit == "share" else 1)
+                    self._figures[path][site.name] = _UNITS.get(unit, unit), scale
+            self._found += self._figures_in(path, text, taken[path])
+
+    def _figures_in(self, path: str, text: str, taken: set[tuple[int, str]]) -> list[FoundConstant]:
+        known, sites = self._figures.get(path, {}), []
+        for site in figure_sites(text) if known else ():
+            if (
+                site.name in known
+                and (site.line, site.text) not in taken
+                and (size := magnitude(site.text)) is not None
+            ):
+                unit, scale = known[site.name]
+                value = float(kubernetes_amount(site.text) or 0) if unit == "cores" else size * scale
+                sites.append(replace(site, kind="capacity", unit=unit, value=value))
+        return list(constants_in(sites, text, path, self._repo)) if sites else []
 
 
-def _read(path: str, data: bytes, repo: str) -> list[FoundConstant]:
+def _text(data: bytes) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise Unreadable(f"it is larger than {MAX_FILE_BYTES >> 20} MB, the limit")
-    text = text_with_lf(data)
+    return text_with_lf(data)
+
+
+def _named(path: str, text: str, repo: str) -> list[FoundConstant]:
+    """Those whose names say that they tune something."""
     return list(constants_in(_sites(path, text), text, path, repo))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from trueup.collectors.cluster.rows.object_fields import OBJECT_KINDS, is_compared_object, object_rows
 from trueup.collectors.cluster.rows.objects import KubeObject, MalformedObject, dig, mappings
 from trueup.collectors.cluster.rows.origin import Origin
+from trueup.collectors.cluster.rows.settings.platform import AROUND
 from trueup.collectors.cluster.rows.workloads import (
     WORKLOAD_KINDS,
     is_unknown_workload,
@@ -64,7 +65,12 @@ def _openshift_template(obj: KubeObject, _origin: Origin) -> Iterable[Row]:
     return []
 
 
+# Operators' objects whose figures are read as a chart's values are.
+CUSTOM_KINDS = (
+    "Cluster", "Pooler", "postgresql", "MariaDB", "Prometheus", "Kafka", "KafkaNodePool", "Elasticsearch", "Keycloak",
+)  # fmt: skip
 READERS: dict[str, tuple[Reader, ...]] = {
+    **dict.fromkeys((*AROUND, *CUSTOM_KINDS), ()),
     **dict.fromkeys(WORKLOAD_KINDS, (_workload,)),
     **dict.fromkeys(OBJECT_KINDS, (_object,)),
     "PrometheusRule": (prometheus_rule_rows,),

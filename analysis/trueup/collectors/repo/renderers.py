@@ -79,7 +79,12 @@ class Renderers:
         reason = f"not rendered: {target} deploys the remote chart {redacted(chart)}. {remedy}"
         render = partial(refuse, Unreadable(reason, gap=False))
         return Root(
-            path=path or release.value_files[-1], env=env, renderer="helm", render=render, target=target
+            path=path or release.value_files[-1],
+            env=env,
+            renderer="helm",
+            render=render,
+            target=target,
+            release=release,
         )
 
     def copy_of_chart(

@@ -71,6 +71,11 @@ class Declared:
         return Placed(value, self.locate(path))
 
 
+def declared_from(node: Placed) -> Declared:
+    obj = node.bare()
+    return Declared(obj, lambda path: node.follow(obj, path).place)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Root:
     """One thing to render. `render` runs on a thread, and raises `Unreadable`."""

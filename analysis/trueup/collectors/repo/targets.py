@@ -37,7 +37,10 @@ class RenderedRoot:
     rows: list[Row] = field(default_factory=list)
     # The file or folder, and why it hides what it may declare.
     failures: list[tuple[str, Unreadable]] = field(default_factory=list)
+    declared: list[Declared] = field(default_factory=list)
     pointers: list[Declared] = field(default_factory=list)
+    # Those of them that led to no chart.
+    unrendered: list[Declared] = field(default_factory=list)
     targets: list["RenderedRoot"] = field(default_factory=list)
 
 
@@ -74,8 +77,7 @@ def read_all(
 
 
 def _read(reading: RenderedRoot, repo: str, followers: Mapping[str, Follower]) -> None:
-    root = reading.root
-    objects: list[Declared] = []
+    root, objects = reading.root, reading.declared
     try:
         # What came before a failure is kept.
         objects.extend(root.render())
@@ -120,8 +122,9 @@ def _read(reading: RenderedRoot, repo: str, followers: Mapping[str, Follower]) -
 
 def _follow(reading: RenderedRoot, followers: Mapping[str, Follower]) -> list[tuple[Root, str]]:
     """Each target with its pointer's settings, which the deployer above it may have patched."""
-    roots = []
+    roots: list[tuple[Root, str]] = []
     for pointer in reading.pointers:
+        known = len(roots)
         try:
             for one in followers[pointer.obj["kind"]](pointer, reading.root):
                 if isinstance(one, Root):
@@ -130,6 +133,8 @@ def _follow(reading: RenderedRoot, followers: Mapping[str, Follower]) -> list[tu
                     reading.rows.append(one)
         except Unreadable as error:
             reading.failures.append((pointer.locate(()).path or reading.root.path, error))
+        if not any(root.release for root, _ in roots[known:]):
+            reading.unrendered.append(pointer)
     reading.pointers = []
     return roots
 

@@ -10,10 +10,11 @@ from trueup.collectors.cluster.rows.objects import dig
 from trueup.collectors.cluster.rows.origin import Place
 from trueup.collectors.cluster.rows.probes import TIMING_DEFAULTS
 from trueup.collectors.cluster.rows.workloads import WORKLOAD_KINDS
-from trueup.collectors.constants.properties import PROFILE_KEYS, default_of, properties_sites
+from trueup.collectors.constants.properties import default_of, properties_sites
 from trueup.collectors.constants.sites import Site
 from trueup.collectors.repo.checkout import Unreadable, parse
 from trueup.collectors.repo.placed import Placed
+from trueup.measures.constants.options import PROFILE_KEYS
 from trueup.tables.constants import ConstantKind
 
 SPRING_FILE = re.compile(r"(?:application|bootstrap)(?:-([\w.-]+))?\.(?:ya?ml|properties)")

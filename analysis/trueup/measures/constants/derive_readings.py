@@ -11,7 +11,9 @@ from trueup.config.constants import ConstantSettings
 from trueup.config.measurements import BadMeasurement, Plan, plan_of
 from trueup.errors import UsageError
 from trueup.measures.constants.amounts import BadJustification
+from trueup.measures.constants.derive_in_force import DAYS_TO_BE_OVERSIZED
 from trueup.measures.constants.relations import holds
+from trueup.measures.constants.wording import as_quantity
 from trueup.measures.environments.names import usual_spelling
 from trueup.measures.registry import derives
 from trueup.store import sandbox
@@ -69,6 +71,8 @@ def _readings(
         yield _row(constant, "config", _Observed(), relation)
     elif _sized_for_boots(constant):
         yield from (_row(constant, "boots", observed, relation) for observed in meter.boots(constant))
+    elif inferred := meter.inferred(constant):
+        yield from (_row(constant, "inferred", observed, relation) for observed in inferred)
     elif relation:
         missing = "nothing measures it; give its [[constant]] a `measurement`, `promql` or `sql`"
         yield _row(constant, "config", _Observed(missing=missing), relation)
@@ -159,6 +163,30 @@ class _Meter:
             )
             for env in dict.fromkeys(row["env"] for row in rows)
         ] or [_Observed(missing="no live workload that was read inherits this line; scan its cluster too")]
+
+    def inferred(self, constant: Record) -> list[_Observed]:
+        """The highest reading of any workload that the line tunes, in each environment."""
+        rows = self._db.rows(
+            """
+            SELECT DISTINCT ON (env) *, if(state IN ('outgrown', 'oversized'), constant_cause(title, repo, path, line), NULL) AS cause
+            FROM constants_in_force
+            WHERE (repo, path, line) = ($repo, $path, $line) AND reading IS NOT NULL AND in_git IS NULL
+                AND metric IS NOT NULL AND state <> 'unknown'
+            ORDER BY env, reading DESC
+            """,
+            {key: constant[key] for key in ("repo", "path", "line")},
+        )
+        return [
+            _Observed(
+                env=row["env"],
+                amounts=[as_quantity(row["reading"], row["reading_unit"])],
+                basis=f"{row['workload']} {row['observed']}",
+                thin=(row["days"] or 0) < DAYS_TO_BE_OVERSIZED,
+                cause=row["cause"],
+                source=row["source"],
+            )
+            for row in rows
+        ]
 
     def _boots_in(self, env: str, rows: list[Record], statistic: str) -> _Observed:
         booted = [row for row in rows if row["slowest_s"] is not None]

@@ -1,9 +1,10 @@
 """Judge a relation such as `value >= 2 * reading`, units included. It is parsed here and never run."""
 
+import functools
 import math
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping
 from dataclasses import dataclass
 
 from trueup.measures.constants.amounts import BadJustification, parse_amount
@@ -33,6 +34,25 @@ def holds(relation: str, known: Mapping[str, Quantity]) -> bool:
     return _Reader(relation, known).whole()
 
 
+def worked_out(expression: str, known: Mapping[str, float]) -> float | None:
+    """Of the catalogue, where every figure is a plain number. None where one is not known."""
+    if not names_in(expression) <= known.keys():
+        return None
+    return _Reader(expression, {name: Quantity(known[name]) for name in names_in(expression)}).amount()
+
+
+def is_met(relation: str | None, known: Mapping[str, float]) -> bool | None:
+    if relation is None or not names_in(relation) <= known.keys():
+        return None
+    return _Reader(relation, {name: Quantity(known[name]) for name in names_in(relation)}).whole()
+
+
+@functools.lru_cache(maxsize=1024)
+def names_in(expression: str) -> KeysView[str]:
+    """In the order of their first use."""
+    return dict.fromkeys(word for word in re.findall(r"[a-z_]+", expression) if word != "and").keys()
+
+
 class _Reader:
     def __init__(self, relation: str, known: Mapping[str, Quantity]) -> None:
         self._tokens: list[str] = _TOKEN.findall(relation.lower())[::-1]
@@ -45,6 +65,9 @@ class _Reader:
         if self._tokens:
             raise BadJustification(f"`{self._tokens[-1]}` is out of place")
         return all(verdicts)
+
+    def amount(self) -> float:
+        return self._sum().value
 
     def _take(self, *wanted: str) -> str | None:
         return self._tokens.pop() if self._tokens and self._tokens[-1] in wanted else None

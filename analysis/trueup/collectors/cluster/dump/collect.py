@@ -36,7 +36,7 @@ def collect_dump(spec: DumpSpec, out: Harvest) -> None:
             dump.read(file)
     objects = dump.objects_asked_for()
 
-    reader = ClusterReader(spec.env, out)
+    reader = ClusterReader(spec.env, out, spec.catalogue)
     for count, held in enumerate(objects, 1):
         reader.add(held.unpack())
         if count % _PROGRESS_EVERY == 0:

@@ -11,6 +11,7 @@ from trueup.tables.pods import Event
 _FAILED_PROBE = re.compile(
     r"^(startup|readiness|liveness) probe (?:failed|errored)|failed (startup|liveness) probe", re.IGNORECASE
 )
+_TIMED_OUT = re.compile(r"context deadline exceeded|Client\.Timeout|i/o timeout|timed out|timeout: ")
 _CONTAINER = re.compile(r"spec\.(?:initC|c)ontainers\{(.+)\}")
 
 
@@ -40,6 +41,7 @@ def event_row(obj: KubeObject, env: str) -> Event:
         count=whole(dig(obj, "series", "count") or obj.get("count") or obj.get("deprecatedCount")) or 1,
         first_at=first_at,
         last_at=last_at or first_at,
+        timed_out=bool(probe and _TIMED_OUT.search(probe.string)),
     )
 
 

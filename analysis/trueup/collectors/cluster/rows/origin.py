@@ -37,3 +37,5 @@ class Origin:
     guess: Guess | None = None
     # The file and line that set a field of this object; the empty path stands for the object itself.
     locate: Callable[[FieldPath], Place] = lambda _field: Place()
+    # Of a character in a field's text.
+    locate_text: Callable[[FieldPath, int], Place] = lambda _field, _offset: Place()

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from trueup.collectors.cluster.rows.events import event_row
+from trueup.collectors.cluster.rows.jobs import job_usage
 from trueup.collectors.cluster.rows.live_applications import read_application
 from trueup.collectors.cluster.rows.nodes import node_row
 from trueup.collectors.cluster.rows.object_fields import OBJECT_KINDS, is_compared_object, object_rows
@@ -23,10 +24,12 @@ from trueup.collectors.cluster.rows.rollouts import (
     config_map_row,
     rollout_rows,
 )
+from trueup.collectors.cluster.rows.settings.platform import Platform
 from trueup.collectors.cluster.rows.starts import StartReader
 from trueup.collectors.cluster.rows.status import text
 from trueup.collectors.cluster.rows.workloads import WORKLOAD_KINDS, is_workload, workload_rows
 from trueup.collectors.runtime.harvest import Harvest
+from trueup.config.kinds import Catalogue, shipped
 from trueup.tables.boots import Boot
 from trueup.tables.pods import Event
 from trueup.tables.sources import Unread
@@ -38,6 +41,7 @@ KINDS: dict[str, tuple[str, ...]] = {
     "Node": ("",),
     "Event": ("", "events.k8s.io"),
     **OBJECT_KINDS,
+    "PersistentVolumeClaim": ("",),
     "Application": ("argoproj.io",),
 }
 _CONDITION_TIMES = ("lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime")
@@ -49,12 +53,13 @@ Key = tuple[str, str | None, str]
 class ClusterReader:
     """Call `add` for each object, then `finish` once `out.captured_at` is final. Callers write `coverage`."""
 
-    def __init__(self, env: str, out: Harvest) -> None:
+    def __init__(self, env: str, out: Harvest, catalogue: Catalogue | None = None) -> None:
         self.newest: datetime | None = None
         self.seen: Counter[tuple[str, str | None]] = Counter()
         self._env = env
         self._out = out
         self._origin = Origin(side="live", env=env)
+        self._platform = Platform(catalogue or shipped())
         self._keys: set[Key] = set()
         self._workloads: set[Key] = set()
         self._controllers: dict[Key, Owner | None] = {}
@@ -113,6 +118,7 @@ class ClusterReader:
         except BaseException:
             self._keys = {key for key in self._keys if key[0] != kind}
             self._workloads &= self._keys
+            self._platform.forget(kind)
             held: list[dict[Any, Any]] = [self._controllers, self._pods, self._pod_events, self._node_births]
             for records in [*held, self._revisions, self.seen]:
                 for key in [key for key in records if key[0] == kind]:
@@ -141,6 +147,7 @@ class ClusterReader:
             usable += len(
                 {(b.pod, b.container, b.started_at) for b in rows if isinstance(b, Boot) and not b.excluded}
             )
+        self._out.extend(self._platform.rows())
         self._out.extend(revision_rows(self._revisions.values()))
         counts = {"workload": len(workloads), "pod": len(self._pods), "usable boot": usable}
         if applications := sum(key[0] == "Application" for key in self._keys):
@@ -178,6 +185,10 @@ class ClusterReader:
             self._out.add(config_map)
         elif kind in WORKLOAD_KINDS and not is_workload(obj):
             raise MalformedObject("its pod template has no containers")
+        if kind != "Pod":
+            self._platform.add(obj, self._origin)
+        if kind == "Job":
+            self._out.extend(job_usage(obj, self._env))
         if is_compared_object(obj):
             self._out.extend(object_rows(obj, self._origin))
         elif is_workload(obj):

@@ -30,6 +30,7 @@ def autoscaler_row(obj: KubeObject, env: str) -> Autoscaler:
     by_keda = (owner and owner.kind == "ScaledObject") or dig(
         obj, "metadata", "labels", "scaledobject.keda.sh/name"
     )
+    limit = conditions(obj).get("ScalingLimited")
     return Autoscaler(
         **_scope(obj, env),
         name=str(obj["metadata"]["name"]),
@@ -38,6 +39,10 @@ def autoscaler_row(obj: KubeObject, env: str) -> Autoscaler:
         min_replicas=1 if lowest is None else lowest,
         max_replicas=whole(dig(obj, "spec", "maxReplicas")),
         scales_to_zero=lowest == 0 or bool(by_keda),
+        replicas=whole(dig(obj, "status", "currentReplicas")) if limit else None,
+        limited_at=timestamp(dig(limit, "lastTransitionTime"))
+        if holds(limit) and dig(limit, "reason") == "TooManyReplicas"
+        else None,
     )
 
 

@@ -46,9 +46,14 @@ _GIVEN = re.compile(
 _KEY_GIVEN = re.compile(r"""["'](?::|\]\s*=)[ \t]*""")
 _FALLBACK = re.compile(r"""["']?[\])]{0,2}(?:, 10\))?\s*(?:\?\?|\|\||\?:|or\b)\s*""")
 _DEFAULT = re.compile(r"""["']\s*,\s*(?:default\s*=\s*|\w+\.class,\s*)?""")
-_LOOK_UP = re.compile(r"(?i)(?:env|config|settings|getProperty|getInteger)[\w.<>]{0,80}[.(\[]\s*[\"']?$")
+_LOOK_UP = re.compile(
+    r"(?i)(?:env|config|settings|getProperty|getInteger|SetDefault)[\w.<>]{0,80}[.(\[]\s*(?:[\"'](?:[\w-]+\.){0,8})?$"
+)
 _PLACEHOLDER = re.compile(r"\\?\$\{([\w.-]+):([\w.]+)\}")
 _INJECTED = re.compile(rf'\("{_PLACEHOLDER.pattern}"')
+_TAG_DEFAULT = re.compile(
+    r"[ \t]+[\w.*]{1,40}[ \t]+`[^`\n]{0,200}?\b(?:envDefault|default|env-default):(\"[\w.]{1,20}\")"
+)
 _KEYWORD = re.compile(r"(\w+)\s*=\s*")
 _FIELD_DEFAULT = re.compile(r"Field\((?:default=)?")
 _CONDITIONAL = re.compile(r"(?:\bcase\s+[\w.]*|\?\s[^:{(]*)$")
@@ -74,6 +79,8 @@ def settings_at(text: str, start: int, end: int, *, quoted: bool) -> Iterator[Se
     key, before = text[start:end], text[max(start - _LOOK_BACK, 0) : start].rpartition("\n")[2]
     if key == "Value" and (held := _INJECTED.match(text, end)):
         yield Setting(held.start(2), held[2], held[1], held[1], amount_of(held[2]))
+    elif tag := _TAG_DEFAULT.match(text, end):
+        yield from _literal(tag.start(1), tag[1], key, key)
     elif (default := _FALLBACK.match(text, end) or _DEFAULT.match(text, end)) and _LOOK_UP.search(before):
         yield from _single(text, default.end(), key)
     elif quoted:

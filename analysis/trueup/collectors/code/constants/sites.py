@@ -15,6 +15,7 @@ from trueup.tables.constants import ConstantKind
 from trueup.units import name_words
 
 WORD = re.compile(r"\w+")
+_KEY_START = re.compile(r"""["'](?:[\w-]+\.){0,8}""")
 _FEW_WORDS = 40
 # A longer line is data.
 _LONGEST_LINE = 1000
@@ -104,7 +105,7 @@ def _settings(file: SourceFile, words: Collection[str]) -> Iterator[tuple[int, S
         in_key = list(settings_at(text, start, end, quoted=True)) if text[end] in "\"'" else []
         if in_code or in_key:
             around = prose.around(start)
-            is_key = around and around.span() == (start - 1, end + 1) and text[start - 1] in "\"'"
+            is_key = around and around.end() == end + 1 and _KEY_START.fullmatch(text, around.start(), start)
             for setting in in_key if is_key else [] if around else in_code:
                 if setting.at not in taken:
                     taken.add(setting.at)

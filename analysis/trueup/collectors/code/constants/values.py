@@ -44,6 +44,11 @@ def amount_of(expression: str) -> Amount | None:
     for pattern in _WITH_UNIT:
         if (found := pattern.fullmatch(expression)) and (inner := amount_of(found["amount"] or "1")):
             return None if inner.unit else Amount(inner.number, TIME_WORDS[found["unit"].lower()][0])
+    # Go converts a time to any type that is one.
+    if (cast := re.fullmatch(r"[\w.]+\((.*\btime\.\w+)\)", expression)) and re.search(
+        r"(?:^|\.)[A-Z]\w*\(", expression
+    ):
+        return amount_of(cast[1])
     wrapped = _WRAPPED.fullmatch(expression)
     return amount_of(wrapped[1] or wrapped[2] or wrapped[3] or "") if wrapped else None
 

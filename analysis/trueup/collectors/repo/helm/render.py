@@ -49,13 +49,28 @@ def render_chart(chart: Chart, release: Release) -> Iterable[Declared]:
     return _then_raising(objects, rendering.problems[0]) if rendering.problems else objects
 
 
+def sketch_chart(chart: Chart, release: Release) -> list[Declared]:
+    """With a stand-in for each value that the chart requires."""
+    if not re.search(rb"\b(?:required|fail) |values\.schema\.json", chart.text):
+        return []
+    with work_folder() as scratch:
+        return _Rendering(chart, release, Path(scratch), lenient=True).objects()
+
+
+def output_with(chart: Chart, release: Release, change: Change) -> str:
+    """All that Helm prints, with some values changed."""
+    with work_folder() as scratch:
+        return _Rendering(chart, release, Path(scratch), lenient=True).printed(change)
+
+
 def _then_raising(objects: list[Declared], problem: Unreadable) -> Iterator[Declared]:
     yield from objects
     raise problem
 
 
 class _Rendering:
-    def __init__(self, chart: Chart, release: Release, scratch: Path) -> None:
+    def __init__(self, chart: Chart, release: Release, scratch: Path, *, lenient: bool = False) -> None:
+        self._lenient = lenient
         self._chart, self._release, self._scratch = chart, release, scratch
         self._values = Values(chart, release)
         self._unknowns = Unknowns(chart, release, self._values)
@@ -70,7 +85,7 @@ class _Rendering:
 
     def objects(self) -> list[Declared]:
         first, again = self._unknowns.first, self._unknowns.at_another_deploy()
-        outputs = self._template(first, validate=again is None)
+        outputs = self._template(first, validate=again is None and not self._lenient)
         places = HelmPlaces(self._chart, self._values, outputs, self._release)
         if not outputs:
             return []
@@ -129,7 +144,9 @@ class _Rendering:
 
     def _missing(self) -> Iterator[Unreadable]:
         for keys, chart in self._chart.family():
-            names = sorted({str(one.get("name")) for one in chart.missing if self._is_enabled(keys, one)})
+            names = sorted(
+                {str(one.get("name")) for one in chart.missing if self._values.is_enabled(keys, one)}
+            )
             if names:
                 them = (
                     f"dependency {names[0]} is" if len(names) == 1 else f"dependencies {', '.join(names)} are"
@@ -139,18 +156,23 @@ class _Rendering:
                     f"Run `helm dependency build {chart.folder}`, or scan a checkout of the chart too"
                 )
 
-    def _is_enabled(self, keys: tuple[str, ...], dependency: dict[str, Any]) -> bool:
-        switches = {name: node.value for name, node in self._values.leaves}
-        conditions = str(dependency.get("condition") or "").replace(" ", "").split(",")
-        found = (switches.get((*keys, *condition.split("."))) for condition in conditions)
-        return next((one for one in found if isinstance(one, bool)), True)
-
     def _stage(self, changes: Changes) -> Path:
-        return stage(self._chart, self._scratch / f"chart{hash(changes)}", changes)
+        return stage(
+            self._chart, self._scratch / f"chart{hash(changes)}", replace(changes, lenient=self._lenient)
+        )
 
     def _template(
         self, inputs: Inputs, mark: Change | None = None, *, validate: bool = False
     ) -> list[Output]:
+        try:
+            return list(self._outputs(self._run(inputs, mark, validate=validate)))
+        except YamlError as error:
+            raise Unreadable(f"not rendered: helm gave no usable output ({error})") from None
+
+    def printed(self, change: Change) -> str:
+        return self._run(self._unknowns.first, change, validate=False).decode(errors="replace")
+
+    def _run(self, inputs: Inputs, mark: Change | None, *, validate: bool) -> bytes:
         def change(keys: tuple[str, ...], node: Any) -> Any:
             node = replace(node, value=self._unknowns.value(inputs, keys, node))
             return mark(keys, node) if mark else node.value
@@ -170,10 +192,7 @@ class _Rendering:
         )
         if done.returncode:
             raise self._failure(complaint(done.stderr).replace(str(staged), self._chart.folder))
-        try:
-            return list(self._outputs(done.stdout))
-        except YamlError as error:
-            raise Unreadable(f"not rendered: helm gave no usable output ({error})") from None
+        return done.stdout
 
     def _outputs(self, stdout: bytes) -> Iterator[Output]:
         _, *parts = _SOURCE.split(stdout)

@@ -13,6 +13,10 @@ from trueup.collectors.repo.checkout import MAX_FILE_BYTES
 from trueup.collectors.repo.helm.charts import Chart
 
 REVISION = re.compile(rb"(?:\$\w{0,60})?(?:\.\w{1,60}){0,4}?\.Release\.Revision\b")
+_REQUIRED = re.compile(
+    rb"""([{(|=]-?\s*)required\s+(?:"(?:[^"\\\n]|\\.)*"|`[^`]*`|\((?:[^()]|\([^()]*\))*\)|\$\w+)"""
+)
+_FAIL = re.compile(rb"([{(|]-?\s*)fail\b")
 _OTHER_VERSION = "714.2.0"
 
 
@@ -27,6 +31,8 @@ class Changes:
     # `helm template` has no flag for it.
     revision: bool = False
     without_defaults: bool = False
+    # `required` and `fail` let it through.
+    lenient: bool = False
 
 
 def stage(chart: Chart, place: Path, changes: Changes) -> Path:
@@ -38,10 +44,10 @@ def stage(chart: Chart, place: Path, changes: Changes) -> Path:
         {"values.yaml"} if changes.without_defaults else set()
     )
     for entry in on_disk.iterdir():
-        if entry.name == "templates" and changes.revision:
+        if entry.name == "templates" and (changes.revision or changes.lenient):
             for file in (file for file in entry.rglob("*") if file.is_file()):
                 (copy := place / file.relative_to(on_disk)).parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(_at_second_revision(chart.checkout.read(str(file))))
+                copy.write_bytes(_changed(chart.checkout.read(str(file)), changes))
         elif entry.name not in left_out:
             (place / entry.name).symlink_to(entry)
     _describe(chart, place, changes)
@@ -53,7 +59,12 @@ def stage(chart: Chart, place: Path, changes: Changes) -> Path:
     for index, inner in enumerate({one.name: one for one in chart.subcharts.values()}.values()):
         version = changes.copy_versions and inner.name in chart.floating
         link = place / "charts" / f"chart{index}"
-        own = Changes(version=version, copy_versions=changes.copy_versions, revision=changes.revision)
+        own = Changes(
+            version=version,
+            copy_versions=changes.copy_versions,
+            revision=changes.revision,
+            lenient=changes.lenient,
+        )
         if (staged := stage(inner, link, own)) != link:
             link.symlink_to(staged)
     return place
@@ -70,6 +81,12 @@ def _describe(chart: Chart, place: Path, changes: Changes) -> None:
         if one not in chart.missing
     ]
     (place / "Chart.yaml").write_text(json.dumps(about | {"dependencies": needs}), "utf-8")
+
+
+def _changed(text: bytes, changes: Changes) -> bytes:
+    if changes.lenient:
+        text = _REQUIRED.sub(rb'\1default "unknown"', _FAIL.sub(rb'\1and ""', text))
+    return _at_second_revision(text) if changes.revision else text
 
 
 def _at_second_revision(text: bytes) -> bytes:

@@ -29,9 +29,8 @@ Change = Callable[[Keys, Placed], Any]
 class Values:
     def __init__(self, chart: Chart, release: Release) -> None:
         self._release = release
-        layers = [values_file(chart.checkout, path) for path in release.value_files]
         self.defaults = _defaults(chart, own=release.has_defaults)
-        self.given = reduce(merge, [*layers, *map(_inline, release.values)], _NOTHING)
+        self.given = given_values(chart.checkout, release)
         self.merged = merge(self.defaults, self.given)
 
     def flags(self, change: Change) -> list[str]:
@@ -78,6 +77,13 @@ class Values:
         named = self._release.parameters + self._release.string_parameters
         return dig(self._bare_given, *keys) is not None or any(_keys(name) == keys for name, _ in named)
 
+    def is_enabled(self, keys: Keys, dependency: dict[str, Any]) -> bool:
+        """`keys` lead to the values of the chart that has the dependency."""
+        switches = {name: node.value for name, node in self.leaves}
+        conditions = str(dependency.get("condition") or "").replace(" ", "").split(",")
+        found = (switches.get((*keys, *condition.split("."))) for condition in conditions)
+        return next((one for one in found if isinstance(one, bool)), True)
+
     def usual(self, keys: Keys) -> Any:
         """What it is unless the deployer sets it."""
         found = (dig(self._bare, *keys), dig(self.defaults.bare(), *keys))
@@ -94,6 +100,11 @@ class Values:
     @cached_property
     def _bare_given(self) -> dict[str, Any]:
         return dict(self.given.bare())
+
+
+def given_values(checkout: Checkout, release: Release) -> Placed:
+    layers = [values_file(checkout, path) for path in release.value_files]
+    return reduce(merge, [*layers, *map(_inline, release.values)], _NOTHING)
 
 
 def _keys(name: str) -> Keys:

@@ -28,6 +28,9 @@ _CHANGES_OUTPUT = (
     "dependencies",
     "forceNamespace",
 )
+_PATH_WITH_VARIABLE = re.compile(
+    r'(?m)^ *- +"?([\w./-]*)\{\{[ -]*(?:env|requiredEnv) +"(\w+)"[^}\n]*\}\}([\w./-]*\.(?:ya?ml|gotmpl))'
+)
 _DEFAULT = "default"
 _MAX_DEPTH = 10
 
@@ -46,17 +49,29 @@ class _Helmfile:
     def __init__(self, renderers: Renderers, path: str) -> None:
         self._renderers, self._path = renderers, path
         self._target = f"helmfile {path}"
+        self._variable: str | None = None
         self.included: set[str] = set()
 
     def roots(self) -> Iterator[Root]:
         layout = self._renderers.layout
-        for environment in self._environments(self._path, 0) or [_DEFAULT]:
+        for environment in self._environments(self._path, 0) or self._named_by_variable() or [_DEFAULT]:
             env = (
                 layout.env_of(posixpath.dirname(self._path))
                 if environment == _DEFAULT
                 else layout.named(environment)
             )
             yield from self._roots(self._path, environment, env, NOTHING, 0)
+
+    def _named_by_variable(self) -> list[str]:
+        """As in `values/{{ requiredEnv "ENV" }}/api.yaml`: one for each file that fits."""
+        checkout, found = self._renderers.checkout, list[str]()
+        for before, name, after in _PATH_WITH_VARIABLE.findall("\n".join(checkout.lines(self._path))):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(self._path), f"{before}\0{after}"))
+            shape = re.compile("([^/]+)".join(map(re.escape, path.split("\0"))))
+            names = [match[1] for match in map(shape.fullmatch, checkout.paths) if match]
+            if names and self._variable in (None, name):
+                self._variable, found = name, found + names
+        return sorted(set(found))
 
     def _environments(self, path: str, depth: int) -> list[str]:
         """Read from the text, since a template may need an environment before it gives any."""
@@ -85,7 +100,7 @@ class _Helmfile:
         try:
             if depth > _MAX_DEPTH:
                 raise Unreadable(f"not rendered: helmfiles include each other over {_MAX_DEPTH} deep")
-            state = State(self._renderers.checkout, path, environment, overrides)
+            state = State(self._renderers.checkout, path, environment, overrides, self._variable)
             for entry in state.document["helmfiles"].items():
                 given = reduce(merge, state.layers(entry["values"], state.context()), NOTHING)
                 if not (files := state.files(entry["path"].value or entry.value)):

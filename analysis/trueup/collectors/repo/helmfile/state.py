@@ -1,5 +1,6 @@
 """One helmfile in one environment: its parts, bases and values, layered as helmfile layers them."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -22,7 +23,16 @@ _MAX_DEPTH = 10
 
 
 class State:
-    def __init__(self, checkout: Checkout, path: str, environment: str, overrides: Placed = NOTHING) -> None:
+    def __init__(
+        self,
+        checkout: Checkout,
+        path: str,
+        environment: str,
+        overrides: Placed = NOTHING,
+        variable: str | None = None,
+    ) -> None:
+        """`variable` is an environment variable that holds the environment's name."""
+        self._variable = variable
         self.checkout, self.path, self.environment = checkout, path, environment
         self.document, self.values, self._overrides = NOTHING, overrides, overrides
         # Values that are not in the repository.
@@ -63,7 +73,7 @@ class State:
                 if path.endswith(".gotmpl"):
                     layer = fill(
                         self.checkout,
-                        "\n".join(self.checkout.lines(path)),
+                        self._text(path),
                         Place(path, 1),
                         context,
                         self.values,
@@ -73,11 +83,20 @@ class State:
                 if isinstance(layer.value, dict):
                     yield without_references(layer)
 
+    def _text(self, path: str) -> str:
+        text = self.checkout.text(path)
+        named = rf'\b(?:env|requiredEnv) +"{self._variable}"'
+        return (
+            re.sub(named, lambda _: f"(print {json.dumps(self.environment)})", text)
+            if self._variable
+            else text
+        )
+
     def _read(self, path: str, depth: int) -> None:
         if depth > _MAX_DEPTH:
             raise Unreadable(f"not rendered: the bases of {self.path} are over {_MAX_DEPTH} deep")
         line = 1
-        for text in _PART.split(self.checkout.text(path)):
+        for text in _PART.split(self._text(path)):
             part = self._part(text, Place(path, line))
             line += text.count("\n")
             for base in (file for entry in part["bases"].items() for file in self._bases(entry)):

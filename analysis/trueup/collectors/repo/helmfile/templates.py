@@ -4,6 +4,7 @@ import base64
 import json
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,12 @@ def fill(checkout: Checkout, text: str, start: Place, context: dict[str, Any], s
         if later and (named := _FROM_STATE.search(later[0].value)):
             source = state.follow(state.bare(), tuple(named[1].split(".")))
             place = source.place if source.value == value else place
+        elif not later:
+            # It came in a block, as from `toYaml`.
+            alike = (
+                node for own, node in _leaves(state, ()) if own[-2:] == keys[-2:] and node.value == value
+            )
+            place = next(alike, Placed(value, place)).place
         return Placed(value, place)
 
     def item_place(item: Any, keys: tuple[str, ...], parent: Place) -> Place:
@@ -67,6 +74,12 @@ def without_references(node: Placed) -> Placed:
     if isinstance(node.value, list):
         return replace(node, value=list(map(without_references, node.items())))
     return replace(node, value=SET_AT_DEPLOY) if _SECRET_REFERENCE.match(str(node.value)) else node
+
+
+def _leaves(node: Placed, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Placed]]:
+    yield keys, node
+    for key, child in node.fields().items():
+        yield from _leaves(child, (*keys, key))
 
 
 def _agreed(one: Any, other: Any) -> Any:

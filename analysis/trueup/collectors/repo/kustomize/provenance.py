@@ -18,6 +18,7 @@ from trueup.collectors.repo.kustomize.kustomizations import Kustomization, Kusto
 from trueup.collectors.repo.placed import Placed, json_patch, placed_document, strategic_merge
 
 _LITERAL_BLOCK = re.compile(rb"\|[-+0-9]*\s*(#.*)?$")
+_MAX_BUILDS = 300
 _IMAGE = re.compile(r"(?P<name>.*?)(?P<version>(?::[^:/@]*)?(?:@.*)?)", re.DOTALL)
 _REQUIREMENT = re.compile(r"(?:(!)\s*)?([\w./-]+)\s*(?:(==?|!=|\bin\b|\bnotin\b)\s*(\([^)]*\)|[\w.-]*))?")
 
@@ -45,6 +46,7 @@ class Provenance:
     def __init__(self, tree: Kustomizations, root: Kustomization) -> None:
         self._tree, self._checkout, self._root = tree, tree.checkout, root
         self._by_name: dict[tuple[str, str], list[_Traced]] | None = None
+        self._builds_left = 0
 
     def locate(self, obj: KubeObject, path: FieldPath) -> Place:
         if self._by_name is None:
@@ -67,14 +69,21 @@ class Provenance:
         agrees = node.value is not None if isinstance(rendered, dict | list) else node.value == rendered
         return node.place if agrees else found[0].opaque or Place(self._root.path)
 
+    def nodes(self) -> list[Placed]:
+        """Kustomize has not vetted these, so they may include each other for ever."""
+        self._builds_left = _MAX_BUILDS
+        return [traced.node for traced in self._build(self._root, []) if not traced.opaque]
+
     def _build(self, owner: Kustomization, objects: list[_Traced]) -> list[_Traced]:
         """Follow Kustomize's order. A component starts from its parent's objects."""
-        document = owner.document
+        document, self._builds_left = owner.document, self._builds_left - 1
+        if self._builds_left == 0:
+            raise Unreadable(f"it includes over {_MAX_BUILDS} kustomizations")
         for entry in document["resources"].items() + document["bases"].items():
             path = self._checkout.resolve(owner.folder, str(entry.value))
             if path in self._tree.by_folder:
                 objects = objects + self._build(self._tree.by_folder[path], [])
-            else:
+            elif path in self._checkout.listed or (self._checkout.folder / path).is_file():
                 objects = objects + [_Traced(node) for node in self._tree.objects_in(path)]
         for entry in document["configMapGenerator"].items():
             objects = self._generate(owner, entry, objects)

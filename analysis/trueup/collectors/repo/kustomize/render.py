@@ -18,7 +18,7 @@ from trueup.collectors.repo.kustomize.provenance import Provenance
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.render_process import run_renderer
-from trueup.collectors.repo.roots import Declared, Root
+from trueup.collectors.repo.roots import Declared, Root, declared_from
 from trueup.parsers.yaml_text import YamlError, YamlLimitError, load_documents
 from trueup.programs import work_folder
 from trueup.redact.text import without_values
@@ -76,6 +76,17 @@ class Kustomize:
         if objects is None:
             raise Unreadable("not rendered: its files have changed since the recording was made")
         return self._declared(objects, tree.by_folder[folder])
+
+    def sketch(self, folder: str) -> list[Declared]:
+        """What its own files show, where Kustomize cannot build it."""
+        owner = self._tree.by_folder.get(folder)
+        if not owner:
+            return []
+        return [
+            declared_from(node)
+            for node in Provenance(self._tree, owner).nodes()
+            if isinstance(node.value, dict)
+        ]
 
     def may_declare(self, folder: str) -> bool:
         """Many overlays hold only namespaces, roles and quotas, and need not be built."""

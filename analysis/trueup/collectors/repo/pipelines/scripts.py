@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from trueup.collectors.cluster.rows.origin import Place
 from trueup.collectors.cluster.rows.values import spelled
@@ -24,6 +25,7 @@ _COMMAND = re.compile(
     r"(?:(?<![\w-])helm3?|\$[({]?HELM[)}]?)(?: +-[\w-]+(?:[ =][^\s-]\S*)?){0,4}"
     r"(?: +secrets)? +(?:upgrade|install)\b"
 )
+_ACTION = re.compile(r"(?i)uses: *\S*helm")
 _THROWAWAY = re.compile(r"kind create|kind load|kind-action|setup-kind|minikube|k3d|chart-testing")
 _TEST_NAME = re.compile(
     r"(?i)(?<![a-z])(?:e2e|lint|tests|smoke|hack|local|examples?|docs?|benchmarks?|preview)(?![a-z])"
@@ -69,7 +71,7 @@ def find_commands(checkout: Checkout) -> Iterator[Command]:
         if not (is_workflow or _SCRIPT.search(path)) or _TEST_NAME.search(path):
             continue
         text = "\n".join(checkout.lines(path))
-        if not _COMMAND.search(text) or _THROWAWAY.search(text):
+        if not (_COMMAND.search(text) or _ACTION.search(text)) or _THROWAWAY.search(text):
             continue
         scripts = [(Placed(text, Place(path, 1)), _Scope())]
         if is_workflow:
@@ -100,8 +102,32 @@ def _steps(node: Placed, scope: _Scope) -> Iterator[tuple[Placed, _Scope]]:
         folder=folder if isinstance(folder, str) else scope.folder,
         environment=environment if isinstance(environment, str) else scope.environment,
     )
+    if "helm" in str(node["uses"].value).lower() and (command := _as_command(node["with"])):
+        yield replace(node["with"], value=command), scope
     for child in (*node.fields().values(), *node.items()):
         yield from _steps(child, scope)
+
+
+def _as_command(given: Placed) -> str | None:
+    """The inputs that the usual actions for Helm share."""
+
+    def first(*names: str) -> Any:
+        return next((given[name].bare() for name in names if given[name].value), None)
+
+    name, chart = (
+        first("release", "release-name", "releaseName", "name"),
+        first("chart", "chart-path", "chartPath"),
+    )
+    if not (name and chart):
+        return None
+    files = re.findall(
+        r"(?:\$\{\{[^}]*\}\}|[\w./-])+\.ya?ml",
+        str(first("value-files", "values-files", "config-files", "valuesFile")),
+    )
+    flags = [f"-f {file}" for file in files] + [f"-n {first('namespace')}"] * bool(first("namespace"))
+    # Inline values have no one form, so they count as flags that are not known.
+    flags += ["$values"] * bool(first("values", "set", "overrides"))
+    return " ".join(["helm upgrade", str(name), str(chart), *flags])
 
 
 def _commands(script: Placed, scope: _Scope, *, edits_files: bool) -> Iterator[Command]:

@@ -1,0 +1,1 @@
+"""The tuning constants in force in Kubernetes objects, whether declared or live."""

@@ -1,0 +1,1 @@
+"""SQS queues, and the Lambda functions that handle them."""
