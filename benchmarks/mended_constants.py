@@ -16,11 +16,12 @@ CHECKS = ("constants/conflict", "constants/no-effect", "constants/temporary")
 NEAR = 10
 
 
-def findings(clone: Path, fix: str, name: str) -> list[dict]:
+def findings(clone: Path, fix: str, repo: str) -> list[dict]:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, name)
+        folder = Path(scratch, repo)
         subprocess.run(["git", "clone", "-q", "--shared", "--no-checkout", clone, folder], check=True)
         subprocess.run(["git", "-C", folder, "checkout", "-q", f"{fix}^"], check=False, capture_output=True)
+        subprocess.run(["git", "-C", folder, "remote", "set-url", "origin", f"https://github.com/{repo}"], check=True)
         command = [
             sys.executable,
             "-m",
@@ -56,7 +57,7 @@ def main(listed: str, clones: str, *only: str) -> None:
         found = findings(
             clone / "repo" if (clone / "repo").is_dir() else clone,
             case["fix"],
-            case["repo"].partition("/")[2],
+            case["repo"],
         )
         hits = [one for one in found if any(names(one, side) for side in case["sides"])]
         named += bool(hits)

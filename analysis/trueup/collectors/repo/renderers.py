@@ -160,6 +160,7 @@ class Renderers:
             render=lambda: _in_namespace(
                 self.kustomize.overlaid(folder, resources, overlay or {}), namespace
             ),
+            sketch=lambda: _in_namespace(self.kustomize.sketch(folder), namespace),
             target=target,
             # An overlay of another environment that this one extends is still deployed by itself.
             inputs=frozenset(

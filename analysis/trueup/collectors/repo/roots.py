@@ -84,6 +84,8 @@ class Root:
     env: str | None
     renderer: Renderer
     render: Callable[[], Iterable[Declared]]
+    # What its own files show, where `render` fails.
+    sketch: Callable[[], Iterable[Declared]] = field(default=list, compare=False)
     # What deploys it, such as `Application argocd/api`. Rendered once for each
     # environment and path, it outranks other declarations and replaces the roots whose inputs it uses.
     target: str | None = None

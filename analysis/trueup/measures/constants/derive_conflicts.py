@@ -21,14 +21,15 @@ Sides = dict[str, Value]
 @derives(Conflict)
 def conflicts(db: Database) -> Iterator[Conflict]:
     found, judge = holders(db), _Judge(db)
-    rows: dict[object, Conflict] = {}
-    for name, pair in db.config.catalogue.pair.items():
-        for row in judge.summed(name, pair, found) if pair.each else judge.within(name, pair, found):
-            # One workload may be declared twice, and the worse declaration counts.
-            kept = rows.setdefault((row.env, row.subject), row)
-            if kept.holds and not row.holds:
-                rows[row.env, row.subject] = row
-    return iter(rows.values())
+    rows = [
+        row
+        for name, pair in db.config.catalogue.pair.items()
+        for row in (judge.summed if pair.each else judge.within)(name, pair, found)
+    ]
+    # One workload may be declared twice. It passes only if both declarations do.
+    broken = {(row.env, row.subject) for row in rows if not row.holds}
+    rows = [row for row in rows if not row.holds or (row.env, row.subject) not in broken]
+    return iter({(row.env, row.subject, row.holds or (row.path, row.line)): row for row in rows}.values())
 
 
 class _Judge:

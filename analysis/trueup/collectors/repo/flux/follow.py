@@ -44,7 +44,9 @@ class Flux:
             overlay["namespace"] = declared.placed("spec", "targetNamespace")
         variables = self._variables(obj, holder) if dig(obj, "spec", "postBuild") else None
         for root in self._roots(folder, env, _title(obj), overlay):
-            root = replace(root, render=partial(variables.substituted, root.render)) if variables else root
+            if variables:
+                render, sketch = (partial(variables.substituted, one) for one in (root.render, root.sketch))
+                root = replace(root, render=render, sketch=sketch)
             yield _with_common_metadata(root, declared)
 
     def helm_release(self, declared: Declared, holder: Root) -> Iterator[Root]:

@@ -50,9 +50,7 @@ def render_chart(chart: Chart, release: Release) -> Iterable[Declared]:
 
 
 def sketch_chart(chart: Chart, release: Release) -> list[Declared]:
-    """With a stand-in for each value that the chart requires."""
-    if not re.search(rb"\b(?:required|fail) |values\.schema\.json", chart.text):
-        return []
+    """With a stand-in for each value that the chart requires, and for its version."""
     with work_folder() as scratch:
         return _Rendering(chart, release, Path(scratch), lenient=True).objects()
 

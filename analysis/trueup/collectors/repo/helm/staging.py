@@ -73,10 +73,10 @@ def stage(chart: Chart, place: Path, changes: Changes) -> Path:
 def _describe(chart: Chart, place: Path, changes: Changes) -> None:
     """Helm refuses a chart that lacks a dependency, and ignores the alias of one at another version."""
     about = {key: value for key, value in chart.about.items() if key != "dependencies"}
-    about |= {"version": _OTHER_VERSION} if changes.version else {}
+    about |= {"version": _OTHER_VERSION} if changes.version or changes.lenient else {}
     about |= {"appVersion": _OTHER_VERSION} if changes.app_version else {}
     needs = [
-        one | {"version": ">=0.0.0-0"} if one.get("name") in chart.borrowed else one
+        one | {"version": ">=0.0.0-0"} if changes.lenient or one.get("name") in chart.borrowed else one
         for one in chart.dependencies
         if one not in chart.missing
     ]

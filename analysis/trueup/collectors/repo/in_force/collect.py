@@ -12,7 +12,7 @@ from trueup.collectors.cluster.rows.objects import dig
 from trueup.collectors.cluster.rows.origin import Origin
 from trueup.collectors.cluster.rows.settings.platform import Platform
 from trueup.collectors.repo.checkout import Unreadable
-from trueup.collectors.repo.helm.charts import chart_parts
+from trueup.collectors.repo.helm.charts import Chart, chart_parts
 from trueup.collectors.repo.helm.render import sketch_chart
 from trueup.collectors.repo.helm.values import Values, given_values, merge, values_file
 from trueup.collectors.repo.in_force.images import Images
@@ -23,12 +23,13 @@ from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.queues.collect import queue_settings
 from trueup.collectors.repo.readers import CUSTOM_KINDS, NOT_APPLIED
 from trueup.collectors.repo.renderers import Renderers
-from trueup.collectors.repo.roots import Declared, Release, Root
+from trueup.collectors.repo.roots import Declared, Release, Root, is_inside
 from trueup.collectors.repo.targets import RenderedRoot
 from trueup.config.sources import RepoSpec
 from trueup.decoding import as_utf8
 from trueup.tables.in_force import DeadSetting, InForce
 
+_GRACE = "terminationGracePeriodSeconds"
 _MAX_VALUES_BYTES = 2**20
 _HOLDS_FIGURES = re.compile(rb"limits:|minAvailable:|max_connections|retentionSize:|terminationGracePeriod")
 _MANIFEST = re.compile(rb"(?m)^(?:- )?(?:apiVersion|kind|openapi|services|jobs|op|AWSTemplate\w+):")
@@ -58,7 +59,7 @@ class _Environments:
         self._used: set[str] = set()
 
     def read(self, reading: RenderedRoot) -> None:
-        root, objects = reading.root, reading.declared
+        root, objects, pointers = reading.root, reading.declared, reading.unrendered
         origin = Origin(
             side="declared",
             env=root.env,
@@ -71,12 +72,13 @@ class _Environments:
             if root.release:
                 objects = self._of_release(root, root.release, reading, origin)
             elif reading.failures and root.renderer == "kustomize" and not objects:
-                objects = self._renderers.kustomize.sketch(root.path)
+                objects = list(root.sketch())
+                pointers = [one for one in objects if one.obj.get("kind") in ("HelmRelease", "Application")]
             elif reading.failures and root.path in self._checkout.listed:
                 objects = template_objects(self._checkout.text(root.path), root.path) or objects
                 origin = replace(origin, renderer=None)
         self._add(objects, origin)
-        for pointer in reading.unrendered:
+        for pointer in pointers:
             with suppress(Unreadable):
                 self._of_pointer(pointer, origin)
 
@@ -127,6 +129,8 @@ class _Environments:
         if reading.failures and not objects:
             with suppress(Unreadable):
                 objects = sketch_chart(chart, release)
+            if not objects:
+                self._add(self._of_templates(chart), replace(origin, renderer=None))
         # What may differ in any field is no evidence.
         objects = [one for one in objects if not one.guess or one.guess.other]
         if chart.missing or (reading.failures and not objects):
@@ -139,6 +143,13 @@ class _Environments:
             }
             self._add_parts(replace(values.merged, value=fields), release.namespace, "values", name, origin)
         return objects
+
+    def _of_templates(self, chart: Chart) -> Iterator[Declared]:
+        for path in (path for path in self._checkout.paths if is_inside(path, chart.path("templates"))):
+            # A pod's grace period may come from a helper, and is then not the default.
+            text = "\n".join(self._checkout.lines(path))
+            if _GRACE in text or _GRACE.encode() not in chart.text:
+                yield from template_objects(text, path)
 
     def _of_pointer(self, pointer: Declared, origin: Origin) -> None:
         """An Application or HelmRelease of a remote chart."""

@@ -21,6 +21,7 @@ _INSTRUCTION = re.compile(r"(?im)^[ \t]*(FROM|ENV|ENTRYPOINT|CMD|COPY|ADD)[ \t]+
 _VARIABLE = re.compile(r"""(\w+)=("[^"]*"|'[^']*'|\S*)""")
 _COPIED = re.compile(r"(?<!\S)[\w./-]+\.(?:conf|ini|cnf|options|sh)(?=\s+\S)|\S*gunicorn\S*\.py(?=\s+\S)")
 _FRAMES = re.compile(r"(?:^|/)(?:src/main/docker|\.?docker|build|deploy)$")
+_MAIN = ("app", "main", "server")
 _MAX_BYTES = 2**16
 
 
@@ -31,12 +32,14 @@ class Images:
         self._checkout, self._layout, self._repo = checkout, layout, posixpath.basename(repo)
         self._image = cache(self._read)
 
-    def of(self, image: str, workload: str) -> Image:
+    def of(self, image: str, workload: str, container: str) -> Image:
         name = re.split(r"[:@]", image.rpartition("/")[2])[0]
-        if not re.fullmatch(r"[a-z0-9][a-z0-9._-]*", name) or re.match(r"x\w*image", name):
-            return self._image(plain(workload))
+        # A placeholder, as it is written or as a sketch fills it in.
+        if not re.fullmatch(r"[a-z0-9][a-z0-9._-]*", name) or re.match(r"x[a-z]{4,}$", name):
+            own = self._image(plain(container), None) or self._image(plain(self._repo), container)
+            return own or (self._image(plain(workload), None) if container in workload or container in _MAIN else Image())
         # `redis:7` is not what a folder named `redis` builds.
-        return self._image(plain(name)) if "/" in image or not re.search(r":\d", image) else Image()
+        return self._image(plain(name), None) if "/" in image or not re.search(r":\d", image) else Image()
 
     @cached_property
     def _by_name(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
@@ -53,12 +56,12 @@ class Images:
                 (settings if spring else dockerfiles)[name].append(path)
         return dockerfiles, settings
 
-    def _read(self, name: str) -> Image:
+    def _read(self, name: str, stage: str | None) -> Image:
         image, (dockerfiles, settings) = Image(), self._by_name
         with suppress(Unreadable):
             if path := self._built(dockerfiles.get(name, [])):
-                self._follow(path, image)
-            if len({path.partition("src/main/")[0] for path in settings.get(name, ())}) == 1:
+                self._follow(path, stage, image)
+            if not stage and len({path.partition("src/main/")[0] for path in settings.get(name, ())}) == 1:
                 image.files |= dict(self._files(sorted(settings[name], reverse=True)))
         return image
 
@@ -80,8 +83,8 @@ class Images:
         )
         return "\n".join(line for path in paths for line in self._checkout.lines(path))
 
-    def _follow(self, path: str, image: Image) -> None:
-        """Only the last stage counts, with the stages that it starts from."""
+    def _follow(self, path: str, stage: str | None, image: Image) -> None:
+        """The last stage counts, or the last that is named after `stage`, with those that it starts from."""
         text = re.sub(r"(?m)^[ \t]*#.*\n", "\\\\\n", self._checkout.text(path)[:_MAX_BYTES])
         stages: dict[str, list[re.Match[str]]] = {}
         steps: list[re.Match[str]] = []
@@ -91,6 +94,9 @@ class Images:
                 steps = stages[rest[-1] if rest else ""] = list(stages.get(base, []))
             else:
                 steps.append(step)
+        if stage:
+            named_so = [name for name in stages if stage in name.split("-") and not re.search(r"dev|test", name)]
+            steps = stages[named_so[-1]] if named_so else []
         for step in steps:
             verb, start = step[1].upper(), step.start(2)
             # Blanks keep each character at its offset.

@@ -71,6 +71,20 @@ def in_terraform(checkout: Checkout, layout: Layout) -> Iterator[Handled]:
         yield from _Terraform(checkout, layout, paths).handled()
 
 
+def _readable(text: str) -> Block:
+    """One block in an older syntax must not hide the others."""
+    with suppress(HclError):
+        return read_hcl(text)
+    kept = []
+    for part in re.split(r'(?m)^(?=(?:resource|module|data|variable|output|locals) ["{])', text):
+        try:
+            read_hcl(part)
+            kept.append(part)
+        except HclError:
+            kept.append("#\n" * part.count("\n"))
+    return read_hcl("".join(kept))
+
+
 class _Terraform:
     def __init__(self, checkout: Checkout, layout: Layout, paths: list[str]) -> None:
         self._layout = layout
@@ -78,7 +92,7 @@ class _Terraform:
         self._given: dict[str, dict[str, Value]] = {}
         for path in paths:
             with suppress(Unreadable, HclError):
-                file = read_hcl(checkout.text(path))
+                file = _readable(checkout.text(path))
                 if path.endswith(".tf"):
                     self._blocks[posixpath.dirname(path)] += [
                         (path, one) for one in file.blocks if one.labels or one.attributes

@@ -61,7 +61,7 @@ class Platform:
     """Call `add` for each object, in any order, and then `rows`."""
 
     def __init__(
-        self, catalogue: Catalogue, images: Callable[[str, str], Image] = lambda *_: Image()
+        self, catalogue: Catalogue, images: Callable[[str, str, str], Image] = lambda *_: Image()
     ) -> None:
         self._catalogue, self._images = catalogue, images
         self._workloads: list[Held] = []
@@ -126,7 +126,7 @@ class Platform:
             if role == "init" and origin.side == "live":
                 continue
             name, at = str(container.get("name")), (*pod, *path)
-            image = self._images(str(container.get("image")), owner.name)
+            image = self._images(str(container.get("image")), owner.name, name)
             process = Process(obj, at, origin, partial(self._config_map, owner), image)
             settings = list(in_settings(catalogue, process.settings()))
             owner.found[name] += [*settings, *in_fields(catalogue, "container", obj, at, origin, "template")]

@@ -47,6 +47,9 @@ class Image:
     arguments: list[Text] = field(default_factory=list)
     files: dict[str, Text] = field(default_factory=dict)
 
+    def __bool__(self) -> bool:
+        return bool(self.variables or self.entrypoint or self.arguments or self.files)
+
 
 ConfigMaps = Callable[[str], Mapping[str, Text]]
 
