@@ -87,7 +87,9 @@ def _confirmed(
     output = output_with(chart, release, lambda keys, node: stand_ins.get((keys, node.place), node.value))
     blocks: dict[tuple[str, Keys], list[tuple[Keys, Placed]]] = defaultdict(list)
     for keys, node in leaves:
-        if stand_ins[keys, node.place] not in output:
+        # `helm create` leaves this in every chart.
+        is_scaffold = (keys[-1], node.value) == ("replicaCount", 1)
+        if stand_ins[keys, node.place] not in output and not is_scaffold:
             blocks[node.place.path or "", keys[: reach.depth(keys) + 1]].append((keys, node))
     for (path, block), some in blocks.items():
         keys, node = max(some, key=lambda one: (one[0][-1] in _TELLING, "limits" in one[0]))
@@ -105,9 +107,12 @@ def _confirmed(
 
 
 def _applies_anyway(keys: Keys, node: Placed, output: str) -> bool:
-    key, text = "replicas" if "replica" in keys[-1].lower() else keys[-1], spelled(node.value)
-    written = set(re.findall(rf"""(?m)^\s*{re.escape(key)}: *["']?([\w.]+)""", output))
-    return text in written or (key, text) == ("replicas", "1")
+    """The template has the same figure written in."""
+    key = "replicas" if "replica" in keys[-1].lower() else keys[-1]
+    inside = keys[-2] if keys[-2:-1] and keys[-2].endswith(("Probe", "limits", "requests")) else None
+    below = rf"(?P<depth> *){inside}:.*\n(?:(?P=depth) .*\n){{0,12}}?" if inside else ""
+    figure = re.escape(spelled(node.value))
+    return bool(re.search(rf"""(?m)^{below} *{re.escape(key)}: *["']?{figure}(?![\w.])""", output))
 
 
 class _Reach:
