@@ -21,7 +21,9 @@ def findings(clone: Path, fix: str, repo: str) -> list[dict]:
         folder = Path(scratch, repo)
         subprocess.run(["git", "clone", "-q", "--shared", "--no-checkout", clone, folder], check=True)
         subprocess.run(["git", "-C", folder, "checkout", "-q", f"{fix}^"], check=False, capture_output=True)
-        subprocess.run(["git", "-C", folder, "remote", "set-url", "origin", f"https://github.com/{repo}"], check=True)
+        subprocess.run(
+            ["git", "-C", folder, "remote", "set-url", "origin", f"https://github.com/{repo}"], check=True
+        )
         command = [
             sys.executable,
             "-m",

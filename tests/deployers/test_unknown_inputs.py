@@ -207,7 +207,8 @@ def test_a_version_is_within_the_ranges_around_it_and_not_those_above(major, min
 
 
 def test_a_variable_in_a_path_gives_a_helmfile_its_environments(tmp_path):
-    release = 'releases:\n  - name: api\n    chart: ./api\n    values:\n      - sites/{{ requiredEnv "SITE" }}/api.yaml\n'
+    release = "releases:\n  - name: api\n    chart: ./api\n    values:\n"
+    release += '      - sites/{{ requiredEnv "SITE" }}/api.yaml\n'
     files = {
         "helmfile.yaml": release,
         "sites/east/api.yaml": "probe: {tries: 1}",
@@ -218,7 +219,8 @@ def test_a_variable_in_a_path_gives_a_helmfile_its_environments(tmp_path):
 
 
 def test_an_action_for_helm_is_a_deployer(tmp_path):
-    step = "{uses: team/helm@v1, with: {release: api, namespace: shop, chart: ./api, value-files: '[api/eu.yaml]'}}"
+    given = "{release: api, namespace: shop, chart: ./api, value-files: '[api/eu.yaml]'}"
+    step = f"{{uses: team/helm@v1, with: {given}}}"
     files = {
         ".github/workflows/go.yml": f"jobs: {{go: {{environment: prod, steps: [{step}]}}}}",
         "api/eu.yaml": "probe: {tries: 2}",

@@ -47,6 +47,7 @@ OWN_METRICS = {
 }
 # Events an hour, by the seconds from the stream entry to the handler.
 DELIVERED_WITHIN = {"0.1": 600, "0.25": 875, "0.5": 1000, "2.0": 1000, "+Inf": 1000}
+MEMORY_MIB = {"catalogue": 501, "orders": 410, "reporting": 380, "web-shop": 450}
 # Fields that change from one run to the next.
 VOLATILE = {"lastEvaluation", "evaluationTime", "file"}
 
@@ -87,7 +88,24 @@ def demo_history(platform):
             labels, ago = {"job": "stream-monitor", "le": edge}, (25 - hours) * 3600
             history.add("stream_entry_age_seconds_bucket", labels, value=hourly * hours, since=ago, until=ago)
     add_past_rollouts(history, platform)
+    add_usage(history, platform)
     return history
+
+
+def add_usage(history, platform):
+    def add(metric, service, value, **labels):
+        pod = {
+            "namespace": platform.namespace,
+            "pod": f"{service}-7c9d8b6f5d-x4k2p",
+            "container": manifests.CONTAINER,
+        }
+        history.add(metric, pod | labels, value=value, since=8 * DAY, every=300)
+
+    for service, mebibytes in MEMORY_MIB.items():
+        for metric in ("container_memory_working_set_bytes", "container_memory_rss"):
+            add(metric, service, mebibytes * 2**20)
+    add("db_client_connection_count", "pricing", 4, db_client_connection_state="used")
+    add("db_client_connection_max", "pricing", 10)
 
 
 def add_past_rollouts(history, platform):

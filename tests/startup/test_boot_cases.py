@@ -55,7 +55,8 @@ def test_budgets_that_are_tight_stretched_slack_or_hidden(trueup, tmp_path):
     failed = {key: result["message"] for key, result in found.items() if result["verdict"] == "fail"}
     assert failed == {
         (TIGHT, "tight"): "its startup probe killed a start that outlasted the budget of 25 to 31 s, "
-        "last on 2026-06-01 (told by its timing); the boots that finished are survivors, and do not show it is safe",
+        "last on 2026-06-01 (told by its timing); the boots that finished are survivors, "
+        "and do not show it is safe",
         (OVERSIZED, "slack"): "allows 2400 s to start where 144 s would do",
         (OVERSIZED, "thin"): "allows 2400 s to start where 180 s would do (thin evidence: 1 boot in 1 batch)",
         (DELAY, "delayed"): "boots in at most 94 s, and its delay of 90 s hides how much less; "

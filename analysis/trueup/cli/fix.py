@@ -33,11 +33,14 @@ def fix(
     names: Names = None,
     envs: Envs = None,
     checkouts: Checkouts = None,
+    record: Annotated[
+        bool, typer.Option("--record", help="Add the dated reading as a comment to each changed constant.")
+    ] = False,
     at: o.At = None,
     config: o.ConfigFile = None,
     store: o.StoreFolder = o.DEFAULT_STORE,
 ) -> None:
-    """Print a patch for `git apply` that fits startup budgets to measured boots. It writes nothing."""
+    """Print a patch for `git apply` that fits stale constants to their readings. It writes nothing."""
     from trueup.api import open_store
     from trueup.reports.patch import Patch, patch_for
     from trueup.reports.screen import Screen
@@ -45,7 +48,7 @@ def fix(
 
     with open_store(store, at, config=config) as analysis:
         results = _chosen(analysis, names or [], envs or [])
-        patch = patch_for(analysis.db, results, _moved(analysis, checkouts or []))
+        patch = patch_for(analysis.db, results, _moved(analysis, checkouts or []), record=record)
     sys.stdout.write(patch.text)
     screen = Screen(sys.stderr)
     for change in patch.changes:
@@ -75,7 +78,7 @@ def _chosen(analysis: "Analysis", names: list[str], envs: list[str]) -> "list[Re
         if run.error:
             raise UsageError(str(run.error))
     chosen: dict[str, Result] = {}
-    for name in names or ["probes"]:
+    for name in names or [check for check in FIXABLE if check in analysis.checks]:
         if len(name) >= 4 and not name.strip("0123456789abcdef"):
             matches = [result for result in judgement.results if result.id.startswith(name)]
             if len(matches) != 1:

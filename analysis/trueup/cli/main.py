@@ -10,6 +10,7 @@ import typer
 
 from trueup.cli import (
     checks,
+    constants,
     demo,
     diff,
     evidence,
@@ -32,6 +33,7 @@ for command in (
     diff.diff,
     review.review,
     query.explain,
+    constants.constants,
     timeline.timeline,
     fix.fix,
     query.sql,

@@ -1,4 +1,4 @@
-"""The catalogue of tuning constants: `data/constants.toml`, and the config's own `[kind]` and `[pair]` tables."""
+"""The catalogue of tuning constants: `data/constants.toml`, and the config's own entries."""
 
 import functools
 import re
@@ -42,7 +42,7 @@ class Reading(Section):
     cluster: str | None = None
     """For a shipped kind, figures that come from the cluster instead."""
     item: Annotated[str, Field(pattern=_LABEL)] | None = None
-    """The label that names the volume, autoscaler, Ingress or breaker. Otherwise series are bound by `pod`."""
+    """The label that names the volume, autoscaler, Ingress or breaker. By default `pod` binds a series."""
     within_pod: bool = False
     """The item lives in a pod, as a breaker does."""
     workload: tuple[Annotated[str, Field(pattern=_LABEL)], Annotated[str, Field(pattern=_LABEL)]] | None = (

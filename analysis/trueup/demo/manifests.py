@@ -13,6 +13,7 @@ CONTAINER = "app"
 _PORT = 3000
 # In prod it stops every replica on a deploy, which trueup.toml waives.
 _RECREATED = ("web-admin", "prod")
+_LOOSENED = "120000"
 _STARTUP_PATH = "/health/live"
 _BACKEND_PROBES = {
     "readinessProbe": {"path": "/health/ready", "periodSeconds": 10},
@@ -66,7 +67,9 @@ def files(platform: Platform, at: datetime) -> dict[str, str]:
         if _tier(platform, name) == "backend":
             base["components"] = ["../../../components/backend"]
         tree[f"deploy/apps/{name}/base/kustomization.yaml"] = _text(base)
-        tree[f"deploy/apps/{name}/base/deployment.yaml"] = _text(_base_deployment(platform, name, at))
+        tree[f"deploy/apps/{name}/base/deployment.yaml"] = _text(
+            _base_deployment(platform, name, at)
+        ).replace(f"'{_LOOSENED}'", f"'{_LOOSENED}'  # while we debug the slow export")
     return tree
 
 
@@ -112,6 +115,7 @@ def _base_deployment(platform: Platform, name: str, at: datetime) -> dict[str, A
     }
     if name in platform.frontends or (tier == "tool" and platform.reached("alerts-added", at)):
         container["readinessProbe"] = _http_probe("/", periodSeconds=5)
+    container |= _tuning(platform, name, at)
     labels = {"app": name, "tier": tier}
     for team, owned in platform.labelled.items():
         if name in owned:
@@ -126,6 +130,22 @@ def _base_deployment(platform: Platform, name: str, at: datetime) -> dict[str, A
             "template": {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}},
         },
     }
+
+
+def _tuning(platform: Platform, name: str, at: datetime) -> dict[str, Any]:
+    """Values from the first review, of which each goes stale in another way."""
+    if not platform.reached("alerts-added", at):
+        return {}
+    raised, resized = platform.reached("budget-raised", at), platform.reached("budget-resized", at)
+    memory, variables = {
+        "catalogue": ("512Mi", {}),
+        "orders": ("1Gi", {}),
+        "pricing": ("", {"DB_POOL_SIZE": "40"}),
+        "reporting": ("8Gi" if raised else "1Gi", {"EXPORT_TIMEOUT_MS": _LOOSENED if raised else "5000"}),
+        "web-shop": ("768Mi" if resized else "2Gi", {"NODE_OPTIONS": "--max-old-space-size=1024"}),
+    }.get(name, ("", {}))
+    env = [{"name": key, "value": value} for key, value in variables.items()]
+    return ({"env": env} if env else {}) | ({"resources": {"limits": {"memory": memory}}} if memory else {})
 
 
 def _backend_component(platform: Platform) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 
-from trueup.fix.text import Edit, NoSafePatch
+from trueup.fix.text import Edit, NoSafePatch, Retune
 from trueup.measures.startup.statistics import threshold_for
 from trueup.wording import some_of
 
@@ -45,7 +45,7 @@ class DeclaredProbe:
     places: dict[str, Place] = field(default_factory=dict)
 
 
-Edits = dict[Place, Edit]
+Edits = dict[Place, Edit | Retune]
 
 
 class Sizing:
@@ -84,7 +84,7 @@ class Sizing:
         """Probe from the start, with more attempts, so that no budget gets shorter."""
         heirs = self._heirs[self._place(probe, DELAY)]
         _require_evidence(heirs)
-        edits = {probe.places[DELAY]: self._edit(probe, DELAY, 0)}
+        edits: Edits = {probe.places[DELAY]: self._edit(probe, DELAY, 0)}
         for heir in heirs:
             place = self._place(heir, THRESHOLD)
             if others := [one for one in self._heirs[place] if one.places.get(DELAY) != probe.places[DELAY]]:
@@ -93,7 +93,7 @@ class Sizing:
                 )
             budget = heir.values[DELAY] + (_value(heir, THRESHOLD, earlier) - 1) * heir.values[PERIOD]
             threshold = _threshold(heir, budget, edits)
-            if place not in edits or threshold > edits[place].new:
+            if place not in edits or threshold > int(edits[place].new):
                 edits[place] = self._edit(heir, THRESHOLD, threshold)
         return edits
 
@@ -116,7 +116,7 @@ class Sizing:
 
 def _value(probe: DeclaredProbe, name: str, edits: Edits) -> int:
     place = probe.places.get(name)
-    return edits[place].new if place in edits else probe.values[name]
+    return int(edits[place].new) if place in edits else probe.values[name]
 
 
 def _needed(probe: DeclaredProbe) -> float:

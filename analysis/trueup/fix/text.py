@@ -1,8 +1,9 @@
-"""Change one probe setting in a file's text, leave every other byte alone, and write the difference."""
+"""Change one setting in a file's text, leave every other byte alone, and write the difference."""
 
 import difflib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,17 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Retune:
+    """Another figure for the only one on its line that reads `old`."""
+
+    line: int
+    field: str
+    old: str
+    new: str
+    comment: str | None = None
+
+
+@dataclass(frozen=True)
 class _Value:
     """A scalar or an alias, placed in the whole file. Lines count from 0."""
 
@@ -49,10 +61,13 @@ class _Value:
     in_json: bool
 
 
-def edited(text: str, edit: Edit) -> tuple[str, bool]:
+def edited(text: str, edit: Edit | Retune) -> tuple[str, bool]:
     """Return the new text, which has the same lines, and whether it could hold the comment."""
     mark = _BOM if text.startswith(_BOM) else ""
     lines = _LINE.findall(text.removeprefix(mark))
+    if isinstance(edit, Retune):
+        commented = _retune(lines, edit)
+        return mark + "".join(lines), commented
     try:
         values = list(_values("".join(lines), lines))
     except yaml.YAMLError:
@@ -76,6 +91,27 @@ def edited(text: str, edit: Edit) -> tuple[str, bool]:
     number = written.replace(str(edit.old), str(edit.new))
     lines[value.line] = line[: value.column] + number + line[value.end_column :]
     return mark + "".join(lines), commented
+
+
+def _retune(lines: list[str], edit: Retune) -> bool:
+    before, index = list(lines), edit.line - 1
+    code = re.split(r"\s#", "".join(lines[index : index + 1]))[0]
+    figures = list(re.finditer(rf"(?<![\w.-]){re.escape(edit.old)}(?![\w.])", code))
+    if len(figures) != 1:
+        raise NoSafePatch(f"the line does not hold {edit.old} just once; scan again, or change it by hand")
+    if re.search(r"[&*]\w", code):
+        raise NoSafePatch(f"the {edit.field} is a YAML anchor or alias, which other settings may use")
+    on_line: list[_Value] = []
+    with suppress(yaml.YAMLError):
+        on_line = [one for one in _values("".join(lines), lines) if one.line <= index <= one.end_line]
+    commented = len(on_line) > 1 and all(one.end_line == index and not one.in_json for one in on_line)
+    if edit.comment and commented:
+        _comment(lines, on_line[-1], max(one.end_column for one in on_line), edit.comment)
+    touched = {before[index], *(old for old, new in zip(before, lines, strict=True) if old != new)}
+    if not all(is_harmless_setting(one, also="value") for one in touched):
+        raise NoSafePatch(f"a patch would show values that may be secret; set it to {edit.new} by hand")
+    lines[index] = lines[index][: figures[0].start()] + edit.new + lines[index][figures[0].end() :]
+    return commented
 
 
 def safe_context(before: str, after: str) -> int:

@@ -1,14 +1,16 @@
-"""Turn probe findings into a patch for `git apply`. Nothing is written."""
+"""Turn findings into a patch for `git apply`. Nothing is written."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from trueup.checks.source_states import source_states
 from trueup.collectors.git.commands import git
 from trueup.errors import UsageError
+from trueup.fix.retuning import Retuning
 from trueup.fix.sizing import DEFAULTS, Boots, DeclaredProbe, Edits, Place, Sizing
 from trueup.fix.text import NoSafePatch, difference, edited, safe_context
 from trueup.store.database import Database, Record
@@ -19,7 +21,8 @@ DELAYED = "probes/delay-hides-boot"
 OVERSIZED = "probes/startup-budget-oversized"
 TIGHT = "probes/startup-budget-tight"
 # In the order of patching: a budget is sized for the delay that it will have.
-FIXABLE = (DELAYED, TIGHT, OVERSIZED)
+STALE = ("constants/outgrown", "constants/oversized")
+FIXABLE = (DELAYED, TIGHT, OVERSIZED, *STALE)
 
 _SETTINGS = """
 SELECT
@@ -46,7 +49,13 @@ class Patch:
     refusals: dict[str, list[Result]] = field(default_factory=dict)
 
 
-def patch_for(db: Database, results: Iterable[Result], checkouts: Mapping[str, Path] | None = None) -> Patch:
+def patch_for(
+    db: Database,
+    results: Iterable[Result],
+    checkouts: Mapping[str, Path] | None = None,
+    *,
+    record: bool = False,
+) -> Patch:
     """Patch the failures among `results`. `checkouts` has the folder of each repository that has moved."""
     patch = Patch()
     failures = [result for result in results if result.verdict == "fail"]
@@ -54,10 +63,14 @@ def patch_for(db: Database, results: Iterable[Result], checkouts: Mapping[str, P
     sizing = Sizing(probes, db.now.date(), params_of(OVERSIZED, db.config)["min_batches"])
     files = _Files(db, checkouts or {})
     startup = {(probe.env, probe.subject): probe for probe in probes if probe.type == "startup"}
+    retuning = cache(partial(Retuning, db, record=record))
     edits: Edits = {}
     for result in sorted(failures, key=lambda r: (*FIXABLE, r.check_id).index(r.check_id)):
         try:
-            planned = _plan(result, startup.get((result.env, result.subject)), sizing, edits)
+            if result.check_id in STALE:
+                planned = retuning().plan(result)
+            else:
+                planned = _plan(result, startup.get((result.env, result.subject)), sizing, edits)
             files.check(planned)
             edits |= planned
         except NoSafePatch as reason:
@@ -69,7 +82,7 @@ def patch_for(db: Database, results: Iterable[Result], checkouts: Mapping[str, P
 def advise_patches(db: Database, results: Iterable[Result]) -> None:
     """Have each finding that `trueup fix` can patch say so."""
     failures = [result for result in results if result.check_id in FIXABLE and result.verdict == "fail"]
-    if not failures or not db.rows("SELECT 1 FROM probe_settings LIMIT 1"):
+    if not failures or not db.rows("FROM sources WHERE kind = 'repo'"):
         return
     # Findings in several repositories are patched one repository at a time.
     for repo in {result.repo for result in failures}:

@@ -26,7 +26,7 @@ class FoundConstant(Row):
     name: Annotated[str, "Such as `startupProbe.failureThreshold`, `hpa.maxReplicas` or `HighLatency.for`"]
     kind: Annotated[
         ConstantKind,
-        "What it tunes; `capacity` is any other of the catalogue, and `other` any number with a justification",
+        "What it tunes; `capacity` is any other of the catalogue, and `other` any justified number",
     ]
     text: Annotated[str, "The value as written, without quotes"]
     value: Annotated[float, "The number, in `unit`"]

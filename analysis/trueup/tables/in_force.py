@@ -53,7 +53,7 @@ class DeadSetting(Row):
 
 @table("usage", fed_by=("prometheus", "cluster", "postgres"))
 class Usage(Row):
-    """One figure of a constant's reading, over the pods of one workload. `constants_in_force` puts them in words."""
+    """One figure of a constant's reading, over the pods of one workload."""
 
     env: Annotated[str, "Environment"]
     reading: Annotated[str, "The metric, or the name of what the cluster showed"]

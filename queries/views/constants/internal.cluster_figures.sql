@@ -28,8 +28,8 @@ wide AS (
     FROM autoscalers AS a JOIN sources USING (source)
     WHERE replicas IS NOT NULL
     UNION ALL BY NAME
-    SELECT env, namespace, workload_kind, workload, container, 'boots' AS reading, max(seconds) AS boot_s
-    FROM usable_boots GROUP BY ALL
+    SELECT env, namespace, workload_kind, workload, container, 'boots' AS reading, max(slowest_s) AS boot_s
+    FROM boot_summaries GROUP BY ALL
     UNION ALL BY NAME
     SELECT env, namespace, workload_kind, workload, reading, min(source) AS source,
         count(*) FILTER (query = 'seconds') AS runs, sum(total) FILTER (query = 'exceeded') AS exceeded,

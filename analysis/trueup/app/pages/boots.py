@@ -32,7 +32,7 @@ def show(view: View) -> None:
     if widgets.needs(view, "cluster"):
         _boots(view)
     st.subheader("Ledger of constants", anchor=False)
-    if widgets.needs(view, "repo", "code"):
+    if widgets.needs(view, "repo", "code", "cluster"):
         show_ledger(view)
 
 

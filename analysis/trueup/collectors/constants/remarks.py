@@ -11,16 +11,20 @@ _DATA = (
     r"|spikes?|peaks?|redirects?|urls?|links?|passwords?|queues?|unavailab\w+|down|network|pods?|environments?"
 )
 _TEMPORARY = re.compile(
-    rf"(?i)\b(?:temporar(?:il)?y(?! (?:\w+ )?(?:{_DATA})\b)|temp(?=:|\]| (?:fix|increase|bump|raise|hack|workaround|change))"
+    rf"(?i)\b(?:temporar(?:il)?y(?! (?:\w+ )?(?:{_DATA})\b)"
+    r"|temp(?=:|\]| (?:fix|increase|bump|raise|hack|workaround|change))"
     r"|for now|for the time being|(?:while|whilst) (?:we )?(?:debug|investigat|troubleshoot)\w*"
-    r"|(?:to|for) (?:debug(?:ging)?|troubleshoot(?:ing)?)|revert (?:this |me |it )?(?:after|once|when|later)|hot-?fix)\b"
+    r"|(?:to|for) (?:debug(?:ging)?|troubleshoot(?:ing)?)"
+    r"|revert (?:this |me |it )?(?:after|once|when|later)|hot-?fix)\b"
 )
 _REASON = re.compile(
-    r"(?i)\b(?:because|since|so|as|needs?|takes?|otherwise|due to|enough|must|may|can|up to|to (?:allow|avoid|prevent"
+    r"(?i)\b(?:because|since|so|as|needs?|takes?|otherwise|due to|enough|must|may|can|up to"
+    r"|to (?:allow|avoid|prevent"
     r"|match|cover|give|let|keep|stay))\b|https?://"
 )
 _UNDOES = re.compile(
-    r"(?i)^\W*(?:\w+(?:\(.*\))?: *)?(?:revert|undo|remove|restore)\b(?! (?:this|me|it|after|once|when|later)\b)|permanent"
+    r"(?i)^\W*(?:\w+(?:\(.*\))?: *)?(?:revert|undo|remove|restore)\b"
+    r"(?! (?:this|me|it|after|once|when|later)\b)|permanent"
 )
 
 

@@ -36,8 +36,8 @@ def file_versions(root: Path, paths: Iterable[str]) -> tuple[dict[str, list[Vers
     suffixes = sorted({f"*{Path(path).suffix or Path(path).name}" for path in versions} | {"*.yaml", "*.yml"})
     log = git(
         root, "log", "--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "-M", "-l1000",
-        "--no-show-signature", "--no-follow", "--no-color", "--format=%H %ct %P%x01%s%x01%<(200,trunc)%b", f"-{MAX_COMMITS}",
-        "HEAD", "--", *suffixes,
+        "--no-show-signature", "--no-follow", "--no-color", "--format=%H %ct %P%x01%s%x01%<(200,trunc)%b",
+        f"-{MAX_COMMITS}", "HEAD", "--", *suffixes,
     )  # fmt: skip
     if log is None:
         return None

@@ -9,7 +9,8 @@ from trueup.collectors.postgres.server import Server
 from trueup.tables.in_force import InForce, Usage
 
 _QUERY = sql.SQL(
-    "SELECT current_setting('max_connections') AS allowed, sum(numbackends) AS connected FROM pg_stat_database"
+    "SELECT current_setting('max_connections') AS allowed, sum(numbackends) AS connected "
+    "FROM pg_stat_database"
 )
 
 

@@ -67,7 +67,8 @@ def _openshift_template(obj: KubeObject, _origin: Origin) -> Iterable[Row]:
 
 # Operators' objects whose figures are read as a chart's values are.
 CUSTOM_KINDS = (
-    "Cluster", "Pooler", "postgresql", "MariaDB", "Prometheus", "Kafka", "KafkaNodePool", "Elasticsearch", "Keycloak",
+    "Cluster", "Pooler", "postgresql", "MariaDB", "Prometheus", "Kafka", "KafkaNodePool",
+    "Elasticsearch", "Keycloak",
 )  # fmt: skip
 READERS: dict[str, tuple[Reader, ...]] = {
     **dict.fromkeys((*AROUND, *CUSTOM_KINDS), ()),

@@ -1,4 +1,4 @@
-"""Join each constant to its comment and to the `[[constant]]` entries that select it."""
+"""Join each constant to its partners, its comment and the `[[constant]]` entries that select it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,10 +7,18 @@ from datetime import date, timedelta
 from trueup.config.constants import ConstantSettings
 from trueup.measures.constants.amounts import BadJustification, parse_amount
 from trueup.measures.constants.comments import Stated, read_comment
+from trueup.measures.constants.holders import holders
+from trueup.measures.constants.pairs import Pairs
 from trueup.measures.registry import derives
 from trueup.store.database import Database
+from trueup.tables.in_force import Conflict
 from trueup.tables.justifications import Justification, SelectedConstant
 from trueup.units import Quantity, in_unit
+
+
+@derives(Conflict)
+def conflicts(db: Database) -> list[Conflict]:
+    return Pairs(db).judged(holders(db))
 
 
 @derives(SelectedConstant)

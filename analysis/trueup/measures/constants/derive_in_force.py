@@ -173,7 +173,7 @@ def _against(kind: Kind, value: Value, reading: Reading, figures: Figures) -> tu
         return "no-effect" if met["no_effect"] else "outgrown", said(reading.says)
     if met["oversized"] and not value.is_default and days >= DAYS_TO_BE_OVERSIZED:
         return "oversized", said(reading.says)
-    # A relation that names a figure with no series was not judged. One that names an unset kind does not apply.
+    # A relation with a figure that has no series was not judged. One with an unset kind does not apply.
     lacking = [
         name
         for one in (*reading.outgrown, *reading.oversized)

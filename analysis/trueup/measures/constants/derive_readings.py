@@ -168,7 +168,8 @@ class _Meter:
         """The highest reading of any workload that the line tunes, in each environment."""
         rows = self._db.rows(
             """
-            SELECT DISTINCT ON (env) *, if(state IN ('outgrown', 'oversized'), constant_cause(title, repo, path, line), NULL) AS cause
+            SELECT DISTINCT ON (env) *,
+                if(state IN ('outgrown', 'oversized'), constant_cause(title, repo, path, line), NULL) AS cause
             FROM constants_in_force
             WHERE (repo, path, line) = ($repo, $path, $line) AND reading IS NOT NULL AND in_git IS NULL
                 AND metric IS NOT NULL AND state <> 'unknown'

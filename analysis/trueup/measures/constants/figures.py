@@ -23,12 +23,14 @@ _NAMED_LIKE = {
     "postgresql": "StatefulSet",
 }
 _SERVERS = """
-    SELECT env, source, status, live, captured_at FROM sources WHERE kind = 'prometheus' ORDER BY captured_at DESC, source
+    SELECT env, source, status, live, captured_at FROM sources WHERE kind = 'prometheus'
+    ORDER BY captured_at DESC, source
 """
 _OWN_CLUSTERS = """
     SELECT DISTINCT u.source, u.cluster
-    FROM (SELECT source, env, cluster, namespace, unnest(pods) AS pod FROM usage WHERE workload_kind = 'Deployment') AS u
+    FROM (SELECT source, env, cluster, namespace, unnest(pods) AS pod, workload_kind FROM usage) AS u
     SEMI JOIN pods USING (env, namespace, pod)
+    WHERE workload_kind = 'Deployment'
 """
 _OLDEST = """
     SELECT * FROM history.usage

@@ -20,7 +20,8 @@ WHERE s.side = 'declared' OR s.workload_kind = 'PostgreSQL' OR EXISTS (
     FROM live_workloads AS w
     WHERE (w.source, w.namespace, w.kind, w.name) = (s.source, s.namespace, s.workload_kind, s.workload)
 )
-ORDER BY s.env, s.namespace, s.workload_kind, s.workload, s.root, s.container, s.kind, s.item, s.name, s.path, s.line
+ORDER BY s.env, s.namespace, s.workload_kind, s.workload, s.root,
+    s.container, s.kind, s.item, s.name, s.path, s.line
 """
 _MATCHES = "FROM declared_matches WHERE live_source IS NOT NULL AND ambiguity IS NULL"
 

@@ -7,7 +7,8 @@ from trueup.units import name_words
 
 _FIGURE = re.compile(r"\d{1,12}(?:\.\d{1,6})?(?:[a-zA-Z%]{1,3})?")
 _TUNES = re.compile(
-    r"\b(?:(?:limits?|requests?) (?:cpu|memory)|(?:cpu|mem|memory) (?:limit|request|guarantee)|replicas|replica count"
+    r"\b(?:(?:limits?|requests?) (?:cpu|memory)|(?:cpu|mem|memory) (?:limit|request|guarantee)"
+    r"|replicas|replica count"
     r"|timeouts?|deadline|grace period|probe \w+ (?:\w+ )?(?:seconds|threshold)|min available|max unavailable"
     r"|pool size|max connections|heap|retention|concurrency|utilization percentage"
     r"|(?:persistence|storage|volume) size)\b"

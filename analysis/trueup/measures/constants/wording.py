@@ -6,7 +6,7 @@ from trueup.units import Quantity, size_in_words
 
 _SUFFIXES = {"_share": "share", "_s": "seconds", "_cores": "cores", "_bytes": "bytes"}
 _COUNTS = ("kills", "requests", "timeouts", "runs", "exceeded", "per_second", "connected")
-_STEPS = (("day", 86400), ("hour", 3600), ("minute", 60))
+_STEPS = (("year", 31557600), ("month", 2629800), ("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 def unit_of(figure: str, own: str) -> str:

@@ -37,7 +37,9 @@ class Images:
         # A placeholder, as it is written or as a sketch fills it in.
         if not re.fullmatch(r"[a-z0-9][a-z0-9._-]*", name) or re.match(r"x[a-z]{4,}$", name):
             own = self._image(plain(container), None) or self._image(plain(self._repo), container)
-            return own or (self._image(plain(workload), None) if container in workload or container in _MAIN else Image())
+            return own or (
+                self._image(plain(workload), None) if container in workload or container in _MAIN else Image()
+            )
         # `redis:7` is not what a folder named `redis` builds.
         return self._image(plain(name), None) if "/" in image or not re.search(r":\d", image) else Image()
 
@@ -95,7 +97,9 @@ class Images:
             else:
                 steps.append(step)
         if stage:
-            named_so = [name for name in stages if stage in name.split("-") and not re.search(r"dev|test", name)]
+            named_so = [
+                name for name in stages if stage in name.split("-") and not re.search(r"dev|test", name)
+            ]
             steps = stages[named_so[-1]] if named_so else []
         for step in steps:
             verb, start = step[1].upper(), step.start(2)

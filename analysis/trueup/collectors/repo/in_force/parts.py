@@ -110,7 +110,12 @@ def _leaves(keys: Keys, node: Placed) -> Iterator[tuple[Keys, Placed]]:
 
 
 def _found(catalogue: Catalogue, leaves: list[tuple[Keys, Placed]], program: str) -> Iterator[Found]:
-    settings = [one for keys, node in leaves if keys[0] != "resources" for one in _settings(catalogue, keys, node, program)]
+    settings = [
+        one
+        for keys, node in leaves
+        if keys[0] != "resources"
+        for one in _settings(catalogue, keys, node, program)
+    ]
     yield from in_settings(catalogue, settings)
     is_scaled = any(keys[0] in ("autoscaling", "hpa") for keys, _ in leaves)
     for keys, node in leaves:

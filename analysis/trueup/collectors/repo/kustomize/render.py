@@ -43,7 +43,13 @@ class Kustomize:
 
     def roots(self, layout: Layout) -> Iterator[Root]:
         for folder, env in self._tree.roots(layout).items():
-            yield Root(path=folder, env=env, renderer="kustomize", render=partial(self.render, folder), sketch=partial(self.sketch, folder))
+            yield Root(
+                path=folder,
+                env=env,
+                renderer="kustomize",
+                render=partial(self.render, folder),
+                sketch=partial(self.sketch, folder),
+            )
 
     def overlaid(self, folder: str, resources: list[str], overlay: dict[str, Placed]) -> list[Declared]:
         """Build `resources` under a deployer's settings, from a kustomization outside the checkout."""

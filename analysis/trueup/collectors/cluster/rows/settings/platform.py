@@ -21,8 +21,8 @@ from trueup.measures.constants.tuning import is_tuning
 from trueup.tables.in_force import DeadSetting, InForce, Why
 
 AROUND = (
-    "HorizontalPodAutoscaler", "ScaledObject", "PodDisruptionBudget", "Service", "Ingress", "Route", "VirtualService",
-    "PersistentVolumeClaim", "ConfigMap",
+    "HorizontalPodAutoscaler", "ScaledObject", "PodDisruptionBudget", "Service", "Ingress", "Route",
+    "VirtualService", "PersistentVolumeClaim", "ConfigMap",
 )  # fmt: skip
 _LARGEST_SETTINGS = 2**16
 _MOST_HOST_TEXT = 2000
@@ -270,7 +270,8 @@ class Platform:
             *in_settings(self._catalogue, settings),
             *in_fields(self._catalogue, obj["kind"], obj, (), origin, "object"),
         ]
-        hints = f"{dig(obj, 'spec', 'ingressClassName')} {annotations.get('kubernetes.io/ingress.class')} {' '.join(annotations)}"
+        named = dig(obj, "spec", "ingressClassName") or annotations.get("kubernetes.io/ingress.class")
+        hints = " ".join((str(named), *annotations))
         for name, kind in self._catalogue.kind.items() if obj["kind"] == "Ingress" else ():
             is_of_class = kind.default_for and re.search(rf"\b{re.escape(kind.default_for)}\b", hints)
             if (

@@ -7,9 +7,8 @@ from itertools import islice, product
 
 from trueup.config.kinds import Catalogue, Pair
 from trueup.measures.constants.figures import Gauges
-from trueup.measures.constants.holders import Holder, Value, holders
+from trueup.measures.constants.holders import Holder, Value
 from trueup.measures.constants.relations import is_met, names_in, worked_out
-from trueup.measures.registry import derives
 from trueup.store.database import Database
 from trueup.tables.in_force import Conflict
 from trueup.wording import some_of
@@ -18,21 +17,7 @@ _MAX_COMBINATIONS = 200
 Sides = dict[str, Value]
 
 
-@derives(Conflict)
-def conflicts(db: Database) -> Iterator[Conflict]:
-    found, judge = holders(db), _Judge(db)
-    rows = [
-        row
-        for name, pair in db.config.catalogue.pair.items()
-        for row in (judge.summed if pair.each else judge.within)(name, pair, found)
-    ]
-    # One workload may be declared twice. It passes only if both declarations do.
-    broken = {(row.env, row.subject) for row in rows if not row.holds}
-    rows = [row for row in rows if not row.holds or (row.env, row.subject) not in broken]
-    return iter({(row.env, row.subject, row.holds or (row.path, row.line)): row for row in rows}.values())
-
-
-class _Judge:
+class Pairs:
     def __init__(self, db: Database) -> None:
         self._catalogue: Catalogue = db.config.catalogue
         self._gauges = Gauges(db)
@@ -41,7 +26,18 @@ class _Judge:
             for row in db.rows("FROM internal.unapplied_replicas")
         }
 
-    def within(self, name: str, pair: Pair, found: list[Holder]) -> Iterator[Conflict]:
+    def judged(self, found: list[Holder]) -> list[Conflict]:
+        rows = [
+            row
+            for name, pair in self._catalogue.pair.items()
+            for row in (self._summed if pair.each else self._within)(name, pair, found)
+        ]
+        # One workload may be declared twice. It passes only if both declarations do.
+        broken = {(row.env, row.subject) for row in rows if not row.holds}
+        rows = [row for row in rows if not row.holds or (row.env, row.subject) not in broken]
+        return list({(row.env, row.subject, row.holds or (row.path, row.line)): row for row in rows}.values())
+
+    def _within(self, name: str, pair: Pair, found: list[Holder]) -> Iterator[Conflict]:
         kinds = list(names_in(f"{pair.holds} {pair.when or ''}"))
         for holder in found:
             for container in {one.container for one in holder.values if one.kind in kinds} - {None} or {None}:
@@ -58,7 +54,7 @@ class _Judge:
                 if not (row.holds and pair.quiet):
                     yield row
 
-    def summed(self, name: str, pair: Pair, found: list[Holder]) -> Iterator[Conflict]:
+    def _summed(self, name: str, pair: Pair, found: list[Holder]) -> Iterator[Conflict]:
         kinds, clients = list(names_in(pair.each or "")), defaultdict(list)
         for holder in found:
             for value in (one for one in holder.values if one.database):

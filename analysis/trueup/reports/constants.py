@@ -1,0 +1,154 @@
+"""Each constant with what all the checks say of it, for the terminal, the app and the notebook."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from trueup.measures.constants.wording import span_in_words
+from trueup.store.database import Database, Record
+from trueup.tables.results import Result
+from trueup.wording import counted
+
+STALE = (
+    "outgrown",
+    "conflict",
+    "no-effect",
+    "temporary",
+    "oversized",
+    "misfit",
+    "reading-moved",
+    "justification-lapsed",
+)
+_ORDER = (*STALE, "waived", "fits", "agrees", "unknown", "not measured")
+_LINES = """
+    SELECT repo, path, line, env, workload, container, subject, title AS constant, written AS value, set_at,
+        is_default, state, observed
+    FROM constants_in_force
+    UNION ALL BY NAME
+    SELECT repo, path, line, env, coalesce(workload, service) AS workload, subject, name AS constant,
+        text AS value, set_at, false AS is_default, 'unmeasured' AS state
+    FROM constant_places
+    ANTI JOIN constants_in_force USING (repo, path, line)
+    UNION ALL BY NAME
+    SELECT repo, path, line, name AS constant, text AS value, false AS is_default, 'unmeasured' AS state
+    FROM internal.dead_settings
+    ANTI JOIN constant_places USING (repo, path, line)
+    ORDER BY env, workload, subject, path, line
+"""
+
+
+@dataclass
+class Line:
+    verdict: str
+    env: str | None
+    workload: str | None
+    constant: str
+    value: str
+    set_at: datetime | None
+    age: str | None
+    place: str | None
+    reading: str | None
+    is_default: bool
+    results: list[Result] = field(default_factory=list)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.verdict in STALE
+
+    @property
+    def is_judged(self) -> bool:
+        return self.verdict not in ("unknown", "not measured")
+
+    @property
+    def is_listed(self) -> bool:
+        return self.is_stale or (self.is_judged and not self.is_default)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    lines: list[Line]
+
+    @classmethod
+    def of(cls, db: Database, results: Iterable[Result]) -> "Ledger":
+        at_place: dict[object, list[Result]] = defaultdict(list)
+        for result in results:
+            if result.check_id.startswith("constants/") and result.check_id != "constants/unjustified":
+                at_place[result.env, result.subject].append(result)
+                for place in _places(result):
+                    at_place[result.repo, place].append(result)
+        lines = [_line(row, at_place, db.now) for row in db.rows(_LINES)]
+        return cls(sorted(lines, key=_rank))
+
+    def within(self, envs: list[str]) -> "Ledger":
+        return Ledger([line for line in self.lines if not envs or line.env in (None, *envs)])
+
+    def summary(self) -> Iterator[str]:
+        if not self.lines:
+            yield "No tuning constant was found in what was scanned."
+            return
+        judged, stale = sum(line.is_judged for line in self.lines), sum(line.is_stale for line in self.lines)
+        yield f"{judged:,} of {counted(len(self.lines), 'constant')} could be judged. Stale: {stale:,}."
+        unknown = (line for line in self.lines if line.verdict == "unknown" and not line.is_default)
+        for reason, count in Counter(line.reading for line in unknown if line.reading).most_common(3):
+            yield f"{count:,} unknown: {reason}."
+
+
+def _rank(line: Line) -> tuple[bool, int, bool]:
+    warns = any(one.verdict == "fail" and one.severity != "info" for one in line.results)
+    return not warns, _ORDER.index(line.verdict), line.is_default
+
+
+def _places(result: Result) -> set[str]:
+    own = f"{result.path}:{result.line}" if result.path and result.line else None
+    return set(filter(None, (own, result.details.get("other"))))
+
+
+def _line(row: Record, at_place: dict[object, list[Result]], now: datetime) -> Line:
+    place = ":".join(str(part) for part in (row["path"], row["line"]) if part) or None
+    shared = [
+        result
+        for result in ([] if row["is_default"] else at_place.get((row["repo"], place), []))
+        if (result.env in (None, row["env"]) or not row["env"])
+        and (
+            result.details.get("workload") in (None, row["workload"])
+            or result.details.get("pair") == "pools-connections"
+        )
+        and result.check_id not in ("constants/outgrown", "constants/oversized")
+    ]
+    results = list(
+        {one.id: one for one in (*at_place.get((row["env"], row["subject"]), []), *shared)}.values()
+    )
+    failures = sorted(
+        (one for one in results if one.verdict == "fail"), key=lambda one: _ORDER.index(_name(one))
+    )
+    passes = [one for one in results if one.verdict == "pass" and _name(one) != "temporary"]
+    verdict, reading = ("not measured" if row["state"] == "unmeasured" else "unknown"), row["observed"]
+    if failures:
+        verdict = _name(failures[0])
+        reading = reading if verdict == row["state"] else failures[0].message
+    elif any(one.verdict == "waived" for one in results):
+        verdict = "waived"
+    elif row["state"] in ("fits", "oversized"):
+        verdict = "fits"
+    elif passes and row["state"] == "unmeasured":
+        verdict, reading = "agrees", passes[0].message
+    age = span_in_words((now.replace(tzinfo=None) - row["set_at"]).total_seconds()) if row["set_at"] else None
+    return Line(
+        verdict,
+        row["env"],
+        row["workload"],
+        row["constant"],
+        row["value"],
+        row["set_at"],
+        age,
+        place,
+        reading,
+        row["is_default"],
+        results,
+    )
+
+
+def _name(result: Result) -> str:
+    name = result.check_id.removeprefix("constants/")
+    return name if name in STALE else "misfit"
