@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trueup.measures.constants.amounts import BadJustification
 from trueup.measures.constants.comments import Stated, read_comment
-from trueup.measures.constants.relations import holds
+from trueup.parsers.amounts import BadJustification
+from trueup.parsers.relations import holds
 from trueup.units import Quantity
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None)

@@ -23,10 +23,10 @@ from trueup.collectors.repo.checkout import Unreadable
 from trueup.collectors.repo.yaml_constants import YamlSites
 from trueup.errors import TrueupError
 from trueup.measures.alerts.bounds import bounds_in
-from trueup.measures.constants.amounts import parse_amount
 from trueup.measures.constants.comments import read_comment
 from trueup.measures.dashboards.variables import resolve
 from trueup.measures.runbooks.quantities import quantities_in
+from trueup.parsers.amounts import parse_amount
 from trueup.parsers.codeowners import parse_codeowners
 from trueup.parsers.hcl import HclError
 from trueup.parsers.markdown import read_markdown

@@ -79,8 +79,8 @@ def _unpacked(*packages):
         yield scratch / "unpacked"
 
 
-def _install_prometheus(prefix):
-    with _unpacked("prometheus") as root:
+def _install_debian(package, prefix):
+    with _unpacked(package) as root:
         shutil.copytree(root / "usr" / "bin", prefix / "bin")
 
 
@@ -96,7 +96,8 @@ def _install_node(prefix):
 
 INSTALLERS = {
     "kubernetes": functools.partial(_install_conda, KUBERNETES),
-    "prometheus": _install_prometheus,
+    "prometheus": functools.partial(_install_debian, "prometheus"),
+    "exporter": functools.partial(_install_debian, "prometheus-postgres-exporter"),
     "databases": functools.partial(_install_conda, DATABASES),
     "deployers": functools.partial(_install_conda, DEPLOYERS),
     "node": _install_node,
@@ -105,6 +106,7 @@ BUNDLES = {
     **dict.fromkeys(("etcd", "etcdctl", "kubectl", "kustomize", "helm"), "kubernetes"),
     **dict.fromkeys(("kube-apiserver", "kube-controller-manager", "kube-scheduler"), "kubernetes"),
     **dict.fromkeys(("prometheus", "promtool"), "prometheus"),
+    "prometheus-postgres-exporter": "exporter",
     **dict.fromkeys(("initdb", "postgres", "redis-server"), "databases"),
     **dict.fromkeys(("argocd", "helmfile", "flux"), "deployers"),
     **dict.fromkeys(NODE_PROGRAMS, "node"),

@@ -23,14 +23,14 @@ class History:
     lines: list = field(default_factory=list)
 
     def add(self, name, labels=None, *, value=1, since=0, until=0, every=HOUR):
-        """Add samples on the multiples of `every`, and a last one at `until`."""
+        """Add samples on the multiples of `every`, and a last one at `until`. `value` may take the seconds so far."""
         pairs = ",".join(
             f"{label}={json.dumps(text, ensure_ascii=False)}" for label, text in (labels or {}).items()
         )
         series = f"{name}{{{pairs}}}" if pairs else name
         start, end = (int(self.now.timestamp()) - ago for ago in (since, until))
         times = [*range(start + -start % every, end, every), end]
-        self.lines += [f"{series} {value} {at}" for at in times]
+        self.lines += [f"{series} {value(at - start) if callable(value) else value} {at}" for at in times]
         return self
 
 
@@ -38,9 +38,20 @@ class Prometheus(Server):
     """Use it in a `with` block. Backfilled series count as current for an hour, so slow tests still see them.
 
     `rules` maps file names to text, and `targets` maps job names to the `host:port` to scrape.
+    `labels` are those of each job.
     """
 
-    def __init__(self, folder, history=None, *, rules=None, targets=None, retention="30d", current_for="1h"):
+    def __init__(
+        self,
+        folder,
+        history=None,
+        *,
+        rules=None,
+        targets=None,
+        labels=None,
+        retention="30d",
+        current_for="1h",
+    ):
         self.folder, self._history = folder, history
         (folder / "data").mkdir(parents=True)
         for name, text in (rules or {}).items():
@@ -49,7 +60,10 @@ class Prometheus(Server):
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": list(rules or ()),
             "scrape_configs": [
-                {"job_name": job, "static_configs": [{"targets": [target]}]}
+                {
+                    "job_name": job,
+                    "static_configs": [{"targets": [target], "labels": (labels or {}).get(job, {})}],
+                }
                 for job, target in (targets or {}).items()
             ],
         }

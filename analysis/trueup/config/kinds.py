@@ -10,10 +10,14 @@ from pydantic import AfterValidator, Field
 from pydantic import model_validator as validator
 
 from trueup.config.section import OneOrMore, Section
+from trueup.parsers.amounts import BadJustification
+from trueup.parsers.relations import is_met, names_in
 from trueup.resources import resource
 
 Unit = Literal["bytes", "seconds", "count", "cores", "share", "cron"]
 _WORD = r"^[a-z][a-z_]*$"
+_ALWAYS_KNOWN = ("value", "days", "namesakes")
+_OF_BUCKETS = ("requests", "slowest", "ordinary", "at_least", "usual", "beyond")
 _PLACEHOLDERS = {"by", "metric", "window", "step", "fine"}
 _LABEL = r"^[a-zA-Z_]\w*$"
 
@@ -184,3 +188,31 @@ def with_own(kinds: dict[str, Kind], pairs: dict[str, Pair]) -> Catalogue:
     if not (kinds or pairs):
         return shipped()
     return shipped().model_copy(update={"kind": shipped().kind | kinds, "pair": shipped().pair | pairs})
+
+
+def require_sound(catalogue: Catalogue) -> None:
+    """Raises `ValueError` for a relation that could never be judged."""
+    for name, pair in catalogue.pair.items():
+        known = {*catalogue.kind, *["total"] * bool(pair.each)}
+        _require(f"pair.{name}", [pair.holds, pair.when, pair.advised], [pair.each], known)
+        _require(f"pair.{name}", [pair.urgent, pair.calm], [], None)
+    for name, kind in catalogue.kind.items():
+        for one in kind.reading:
+            own = {*catalogue.kind, *one.figures, *_ALWAYS_KNOWN, *(_OF_BUCKETS if one.histogram else ())}
+            relations = [one.enough, *one.outgrown, *one.oversized, *one.no_effect]
+            _require(
+                f"kind.{name}",
+                relations,
+                [one.propose, *one.otherwise.values()],
+                None if one.cluster else own,
+            )
+
+
+def _require(entry: str, relations: list[str | None], sums: list[str | None], known: set[str] | None) -> None:
+    for text in (*filter(None, relations), *(f"{one} > 0" for one in sums if one)):
+        if stray := sorted(names_in(text) - known) if known else []:
+            raise ValueError(f"{entry}: `{stray[0]}` in `{text}` is no kind or figure")
+        try:
+            is_met(text, {name: float(number) for number, name in enumerate(names_in(text), 1)})
+        except BadJustification as error:
+            raise ValueError(f"{entry}: `{text}` cannot be judged: {error}") from None

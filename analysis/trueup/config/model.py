@@ -5,16 +5,16 @@ import tomllib
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import PrivateAttr, ValidationError
+from pydantic import PrivateAttr, ValidationError, model_validator
 
 from trueup.config.code import CodeSettings
 from trueup.config.constants import ConstantSettings
 from trueup.config.consumers import IdempotentConsumer
 from trueup.config.drift import DriftSettings
 from trueup.config.environments import Environment
-from trueup.config.kinds import Catalogue, Kind, KindName, Pair, with_own
+from trueup.config.kinds import Catalogue, Kind, KindName, Pair, require_sound, with_own
 from trueup.config.objectives import Objective
 from trueup.config.posture import PostureRule
 from trueup.config.readiness import ReadinessPolicy
@@ -97,6 +97,12 @@ class Config(Section):
     @property
     def file(self) -> Path | None:
         return self._file
+
+    @model_validator(mode="after")
+    def _own_entries_are_sound(self) -> Self:
+        if self.kind or self.pair:
+            require_sound(with_own(self.kind, self.pair))
+        return self
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from trueup.collectors.constants.sites import Site
 from trueup.measures.constants.options import fixed_sleep, options_in
-from trueup.units import kubernetes_amount, parse_quantity, size_in_bytes
 
 _ENTRY = re.compile(
     r"""(?P<indent>[ \t-]*+)(?:["']?(?P<key>[\w./-]+)["']?(?::(?=\s|$)|\s*=|(?=\s+\d)))?(?P<rest>.*)"""
@@ -16,19 +15,6 @@ _NAME = re.compile(r"""\bname["']?: *["']?([\w.-]+)""")
 _FRAME = frozenset(
     {"spec", "template", "jobTemplate", "containers", "env", "value", "data", "metadata", "annotations"}
 )
-
-
-def magnitude(text: str) -> float | None:
-    """A number that tells two spellings of a figure apart. Its unit is the caller's to know."""
-    is_size = re.search(r"(?:[kKMgGT]|i|[bB])$", text)
-    if (
-        is_size
-        and (size := kubernetes_amount(text) if text.endswith("i") else size_in_bytes(text)) is not None
-    ):
-        return float(size)
-    if not (quantity := parse_quantity(text)):
-        return None
-    return quantity.value if quantity.seconds is None else quantity.seconds
 
 
 def figure_sites(text: str) -> Iterator[Site]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 
 from trueup.collectors.constants.dating import date_constants
-from trueup.collectors.constants.figures import figure_sites, magnitude
+from trueup.collectors.constants.figures import figure_sites
 from trueup.collectors.constants.properties import properties_sites
 from trueup.collectors.constants.sites import Site, constants_in
 from trueup.collectors.constants.terraform import terraform_sites
@@ -19,18 +19,18 @@ from trueup.collectors.repo.helm.charts import chart_folders
 from trueup.collectors.repo.in_force.repeated_keys import repeated_keys
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.yaml_constants import KINDS, SPRING_FILE, YamlSites
-from trueup.config.kinds import Catalogue, shipped
+from trueup.config.kinds import Catalogue, Kind, shipped
 from trueup.decoding import text_with_lf
+from trueup.measures.constants.spellings import amount, bare_unit
 from trueup.measures.environments.names import is_stage, words
 from trueup.parsers.hcl import HclError
 from trueup.tables.constants import FoundConstant
 from trueup.tables.in_force import DeadSetting, InForce
 from trueup.tables.schema import Row
 from trueup.tables.sources import Unread
-from trueup.units import kubernetes_amount
 
 MAX_FILE_BYTES = 2 * 2**20
-_UNITS = {"seconds": "s", "share": "percent"}
+_UNITS = {"seconds": ("s", 1), "share": ("percent", 100)}
 _TERRAFORM = (".tf", ".tfvars")
 _SUFFIXES = (".yaml", ".yml", ".json", ".rules", ".properties", *_TERRAFORM)
 _NOT_OURS = re.compile(
@@ -55,8 +55,8 @@ class Constants:
         self._checkout, self._layout, self._repo = checkout, layout, repo
         self._found: list[FoundConstant] = []
         self._notes: list[Unread | DeadSetting] = []
-        # By file and name, the unit of each figure that only the catalogue knows, and its scale.
-        self._figures: dict[str, dict[str, tuple[str | None, float]]] = defaultdict(dict)
+        # By file and name, each figure that only the catalogue knows, with the unit of a bare number.
+        self._figures: dict[str, dict[str, tuple[Kind, str | None]]] = defaultdict(dict)
         templates = tuple(f"{folder}/templates/".removeprefix("./") for folder in chart_folders(checkout))
         is_own = cache(lambda folder: not layout.is_test(folder) and not layout.is_example(folder))
         for path in checkout.paths:
@@ -111,23 +111,22 @@ class Constants:
         for path, rows in wanted.items():
             text = "\n".join(self._checkout.lines(path))
             for site in figure_sites(text):
-                if (own := rows.get((site.line, site.text))) and (size := magnitude(site.text)):
-                    unit = catalogue.kind[own.kind].unit
-                    scale = own.value / size * (100 if unit == "share" else 1)
-                    self._figures[path][site.name] = _UNITS.get(unit, unit), scale
+                if own := rows.get((site.line, site.text)):
+                    kind = catalogue.kind[own.kind]
+                    self._figures[path][site.name] = kind, bare_unit(kind, own.text, own.value)
             self._found += self._figures_in(path, text, taken[path])
 
     def _figures_in(self, path: str, text: str, taken: set[tuple[int, str]]) -> list[FoundConstant]:
         known, sites = self._figures.get(path, {}), []
         for site in figure_sites(text) if known else ():
+            kind, bare = known.get(site.name) or (None, None)
             if (
-                site.name in known
+                kind
                 and (site.line, site.text) not in taken
-                and (size := magnitude(site.text)) is not None
+                and (value := amount(kind, site.text, bare)) is not None
             ):
-                unit, scale = known[site.name]
-                value = float(kubernetes_amount(site.text) or 0) if unit == "cores" else size * scale
-                sites.append(replace(site, kind="capacity", unit=unit, value=value))
+                unit, scale = _UNITS.get(kind.unit, (kind.unit, 1))
+                sites.append(replace(site, kind="capacity", unit=unit, value=value * scale))
         return list(constants_in(sites, text, path, self._repo)) if sites else []
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from difflib import get_close_matches
 
-from trueup.measures.constants.amounts import BadJustification, parse_amount
+from trueup.parsers.amounts import BadJustification, parse_amount
 from trueup.tables.constants import WITHHELD
 from trueup.units import Quantity
 

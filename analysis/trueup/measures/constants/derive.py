@@ -5,11 +5,11 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from trueup.config.constants import ConstantSettings
-from trueup.measures.constants.amounts import BadJustification, parse_amount
 from trueup.measures.constants.comments import Stated, read_comment
 from trueup.measures.constants.holders import holders
 from trueup.measures.constants.pairs import Pairs
 from trueup.measures.registry import derives
+from trueup.parsers.amounts import BadJustification, parse_amount
 from trueup.store.database import Database
 from trueup.tables.in_force import Conflict
 from trueup.tables.justifications import Justification, SelectedConstant

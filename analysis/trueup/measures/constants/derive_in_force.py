@@ -9,10 +9,10 @@ from functools import cache, partial
 from trueup.config.kinds import Catalogue, Kind, Reading
 from trueup.measures.constants.figures import Figures, Gauges
 from trueup.measures.constants.holders import Holder, Value, holders
-from trueup.measures.constants.relations import is_met, names_in, worked_out
 from trueup.measures.constants.wording import in_words, span_in_words, unit_of
 from trueup.measures.environments.names import usual_spelling
 from trueup.measures.registry import derives
+from trueup.parsers.relations import is_met, names_in, worked_out
 from trueup.store.database import Database
 from trueup.tables.in_force import JudgedConstant, State
 
@@ -113,7 +113,8 @@ def _row(kind: Kind, holder: Holder, value: Value) -> JudgedConstant:
 
 
 def _judged(kind: Kind, holder: Holder, value: Value, gauges: Gauges) -> _Verdict | None:
-    beside = holder.seen_from(value.container)
+    containers = {one.container for one in holder.values} - {None}
+    beside = holder.seen_from(value.container or (containers.pop() if len(containers) == 1 else None))
     given = {
         name: some[0].value
         for name, some in beside.items()
@@ -214,5 +215,5 @@ def _fill(row: JudgedConstant, verdict: _Verdict, value: Value) -> None:
     )
     if reading.propose and (row.state == "oversized" or (row.state == "outgrown" and not reading.only_lower)):
         proposed = worked_out(reading.propose, known)
-        if proposed and (proposed < row.value) == (row.state == "oversized"):
+        if proposed and math.isfinite(proposed) and (proposed < row.value) == (row.state == "oversized"):
             row.proposed = proposed

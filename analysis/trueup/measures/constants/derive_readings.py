@@ -10,12 +10,12 @@ from decimal import Decimal
 from trueup.config.constants import ConstantSettings
 from trueup.config.measurements import BadMeasurement, Plan, plan_of
 from trueup.errors import UsageError
-from trueup.measures.constants.amounts import BadJustification
 from trueup.measures.constants.derive_in_force import DAYS_TO_BE_OVERSIZED
-from trueup.measures.constants.relations import holds
 from trueup.measures.constants.wording import as_quantity
 from trueup.measures.environments.names import usual_spelling
 from trueup.measures.registry import derives
+from trueup.parsers.amounts import BadJustification
+from trueup.parsers.relations import holds
 from trueup.store import sandbox
 from trueup.store.database import Database, Record
 from trueup.tables.justifications import ConstantReading

@@ -8,9 +8,9 @@ from functools import cache
 from trueup.config.kinds import Reading
 from trueup.measures.constants.holders import Holder, Value
 from trueup.measures.constants.questions import BUCKETS, DAYS, Question, questions
-from trueup.measures.constants.relations import worked_out
 from trueup.measures.constants.spellings import plain
 from trueup.measures.environments.names import usual_spelling
+from trueup.parsers.relations import worked_out
 from trueup.store.database import Database, Record
 from trueup.tables.in_force import LAST_BUCKET
 from trueup.wording import some_of

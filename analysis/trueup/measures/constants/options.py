@@ -11,7 +11,8 @@ from trueup.parsers.yaml_text import LinedDict, YamlError, load_documents
 _VALUE = r"""["']?(?P<value>[-+]?\.?\d[\w.%]{0,20}|PT\w{1,12})(?=["']?(?:[\s,;)\]]|$))"""
 _OPTION = re.compile(
     rf"""(?:(?<![^\s"'=,\[(])(?:(?P<jvm>-Xmx)|-XX:(?P<vm>\w{{1,60}})=|-D(?P<system>[\w.-]{{1,120}})=
-    |(?P<flag>--?[A-Za-z][\w.-]{{0,120}})(?:=|["']?,?[ \t]+|\n[ \t]*(?:-[ \t]+)?)|(?P<bare>[A-Za-z][\w.-]{{2,120}})=)){_VALUE}""",
+    |(?P<flag>--?[A-Za-z][\w.-]{{0,120}})(?:=|["']?,?[ \t]+|\n[ \t]*(?:-[ \t]+)?)
+    |(?P<bare>[A-Za-z][\w.-]{{2,120}})=)){_VALUE}""",
     re.VERBOSE,
 )
 _PROGRAMS = re.compile(

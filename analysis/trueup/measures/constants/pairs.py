@@ -8,7 +8,7 @@ from itertools import islice, product
 from trueup.config.kinds import Catalogue, Pair
 from trueup.measures.constants.figures import Gauges
 from trueup.measures.constants.holders import Holder, Value
-from trueup.measures.constants.relations import is_met, names_in, worked_out
+from trueup.parsers.relations import is_met, names_in, worked_out
 from trueup.store.database import Database
 from trueup.tables.in_force import Conflict
 from trueup.wording import some_of

@@ -69,6 +69,18 @@ def amount(kind: Kind, text: str, bare: str | None = None) -> float | None:
     return found if found is not None and found >= 0 else None
 
 
+def bare_unit(kind: Kind, text: str, value: float) -> str | None:
+    """The `bare` with which `amount` gave that value, so that older figures are read in the same way."""
+    return next(
+        (
+            bare
+            for bare in (None, *kind.keys.values(), "ms", "KiB", "MiB", "GiB", "m")
+            if amount(kind, text, bare) == value
+        ),
+        None,
+    )
+
+
 def _amount(kind: Kind, text: str, bare: str | None) -> float | None:
     if kind.unit == "cron":
         return _shortest_gap_s(text)

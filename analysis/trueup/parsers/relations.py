@@ -5,9 +5,9 @@ import math
 import operator
 import re
 from collections.abc import KeysView, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from trueup.measures.constants.amounts import BadJustification, parse_amount
+from trueup.parsers.amounts import BadJustification, parse_amount
 from trueup.units import Quantity
 
 MAX_LENGTH = 200
@@ -38,13 +38,17 @@ def worked_out(expression: str, known: Mapping[str, float]) -> float | None:
     """Of the catalogue, where every figure is a plain number. None where one is not known."""
     if not names_in(expression) <= known.keys():
         return None
-    return _Reader(expression, {name: Quantity(known[name]) for name in names_in(expression)}).amount()
+    return _Reader(
+        expression, {name: Quantity(known[name]) for name in names_in(expression)}, lenient=True
+    ).amount()
 
 
 def is_met(relation: str | None, known: Mapping[str, float]) -> bool | None:
     if relation is None or not names_in(relation) <= known.keys():
         return None
-    return _Reader(relation, {name: Quantity(known[name]) for name in names_in(relation)}).whole()
+    return _Reader(
+        relation, {name: Quantity(known[name]) for name in names_in(relation)}, lenient=True
+    ).whole()
 
 
 @functools.lru_cache(maxsize=1024)
@@ -54,7 +58,8 @@ def names_in(expression: str) -> KeysView[str]:
 
 
 class _Reader:
-    def __init__(self, relation: str, known: Mapping[str, Quantity]) -> None:
+    def __init__(self, relation: str, known: Mapping[str, Quantity], *, lenient: bool = False) -> None:
+        self._lenient = lenient
         self._tokens: list[str] = _TOKEN.findall(relation.lower())[::-1]
         self._known = known
 
@@ -98,6 +103,10 @@ class _Reader:
         while sign := self._take("*", "/"):
             right, power = self._atom(), 1 if sign == "*" else -1
             if sign == "/" and right.value == 0:
+                if self._lenient:
+                    # No comparison holds of it.
+                    left = replace(left, value=math.nan)
+                    continue
                 raise BadJustification("it divides by zero")
             left = _Term(
                 left.value * right.value if sign == "*" else left.value / right.value,
