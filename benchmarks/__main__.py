@@ -18,6 +18,7 @@ BENCHMARKS = {
     "app_pages": ["--year", "{year}"],
     "export_limits": ["{year}-sizes"],
     "prometheus_selectors": [],
+    "constants": [],
     "outbox": [],
     "growth": [],
     "boot_simulation": [],

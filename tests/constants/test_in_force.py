@@ -161,8 +161,10 @@ def test_the_line_that_wins_is_followed_into_a_config_map_and_an_image(scan):
         "data": {"JAVA_OPTS": "-Xmx2g"},
     }
     files = {
-        "api/Dockerfile": 'FROM java AS build\nENV JAVA_OPTS=-Xmx9g\nFROM java\nENV JAVA_OPTS="-Xms1g \\\n  -Xmx3g"\nCMD java $JAVA_OPTS -jar a.jar\n',
-        "api/src/main/resources/application.yml": "spring:\n  lifecycle:\n    timeout-per-shutdown-phase: ${DRAIN:10s}\n",
+        "api/Dockerfile": "FROM java AS build\nENV JAVA_OPTS=-Xmx9g\nFROM java\n"
+        'ENV JAVA_OPTS="-Xms1g \\\n  -Xmx3g"\nCMD java $JAVA_OPTS -jar a.jar\n',
+        "api/src/main/resources/application.yml": "spring:\n  lifecycle:\n"
+        "    timeout-per-shutdown-phase: ${DRAIN:10s}\n",
         "api/src/main/resources/application-slow.yml": "spring.lifecycle.timeout-per-shutdown-phase: 60s\n",
         "envs/image/app.yaml": text(deployment(resources=limited("1Gi"))),
         "envs/map/app.yaml": text(
@@ -242,10 +244,14 @@ UNRENDERED = {
     ),
     "Terraform": (
         {
-            "main.tf": 'module "jobs" {\n  source = "./queue"\n  seconds = 20\n}\nresource "aws_lambda_function" "work" {\n  timeout = 5 * 60\n}\n'
-            'resource "aws_lambda_event_source_mapping" "it" {\n  event_source_arn = module.jobs.arn\n  function_name = aws_lambda_function.work.arn\n}\n',
-            "queue/main.tf": 'variable "seconds" { default = 900 }\nresource "aws_sqs_queue" "it" {\n  visibility_timeout_seconds = var.seconds\n}\n'
-            'resource "aws_sqs_queue" "unhandled" {}\noutput "arn" { value = aws_sqs_queue.it.arn }\n',
+            "main.tf": 'module "jobs" {\n  source = "./queue"\n  seconds = 20\n}\n'
+            'resource "aws_lambda_function" "work" {\n  timeout = 5 * 60\n}\n'
+            'resource "aws_lambda_event_source_mapping" "it" {\n  event_source_arn = module.jobs.arn\n'
+            "  function_name = aws_lambda_function.work.arn\n}\n",
+            "queue/main.tf": 'variable "seconds" { default = 900 }\n'
+            'resource "aws_sqs_queue" "it" {\n  visibility_timeout_seconds = var.seconds\n}\n'
+            'resource "aws_sqs_queue" "unhandled" {}\n'
+'output "arn" { value = one(aws_sqs_queue.it[*].arn) }\n',
         },
         ("main.tf", 3),
     ),

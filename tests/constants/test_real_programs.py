@@ -1,11 +1,11 @@
 """Readings whose series come from real programs under load."""
 
-import os
 import sys
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 from tests.constants.objects import deployment, text
 from tests.lab.postgres import OWNER, Postgres
@@ -21,7 +21,7 @@ def web_service(stack, folder, seconds):
     port, metrics = free_ports(2)
     command = [
         sys.executable,
-        os.path.join(os.path.dirname(__file__), "../lab/slow_service.py"),
+        Path(__file__).parents[1] / "lab/slow_service.py",
         port,
         metrics,
         seconds,
@@ -71,6 +71,7 @@ def test_timeouts_and_connections_under_load(trueup, tmp_path, monkeypatch):
             tmp_path,
             {"trueup.toml": '[env.prod]\npostgres = [{ dsn_env = "STALE" }, { dsn_env = "HEALTHY" }]\n'},
         )
+        trueup("collect")
         trueup("scan", "repo", "--env", "prod", "--prometheus", server.url)
     rows = trueup.sql(
         "FROM constants_in_force WHERE kind IN ('server_timeout', 'client_timeout', 'max_connections')"

@@ -23,7 +23,7 @@ class History:
     lines: list = field(default_factory=list)
 
     def add(self, name, labels=None, *, value=1, since=0, until=0, every=HOUR):
-        """Add samples on the multiples of `every`, and a last one at `until`. `value` may take the seconds so far."""
+        """Add samples on the multiples of `every`, and a last one at `until`. `value` may be a function."""
         pairs = ",".join(
             f"{label}={json.dumps(text, ensure_ascii=False)}" for label, text in (labels or {}).items()
         )

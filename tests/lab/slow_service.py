@@ -1,4 +1,4 @@
-"""A web service with OpenTelemetry's own instrumentation: `python -m tests.lab.slow_service PORT METRICS SECONDS`.
+"""A web service with OpenTelemetry's own instrumentation: `slow_service.py PORT METRICS SECONDS`.
 
 Each request to it calls its own `/upstream`, which takes that many seconds.
 """

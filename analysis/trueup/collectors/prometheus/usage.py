@@ -25,7 +25,7 @@ BUDGET_S = 60
 _NAMESPACE = ("namespace", "kubernetes_namespace", "k8s_namespace_name")
 _POD = ("pod", "kubernetes_pod_name", "k8s_pod_name")
 _SAMPLED_PODS = 3
-_STEPS, _FINE_STEPS = 336, 2016
+_COARSE_STEPS, _STEPS, _FINE_STEPS = 84, 336, 1008
 _LEAST_STEP_S = 120
 
 
@@ -73,6 +73,7 @@ def _fitted(question: Question, held_s: int) -> str:
         by=",".join(dict.fromkeys(filter(None, (*labels, question.item)))),
         window=f"{max(held_s, 1)}s",
         step=f"{max(held_s // _STEPS, min(_LEAST_STEP_S, held_s // 8), 1)}s",
+        coarse=f"{max(held_s // _COARSE_STEPS, 1)}s",
         fine=f"{max(held_s // _FINE_STEPS, 1)}s",
     )
 

@@ -32,7 +32,7 @@ from trueup.tables.sources import Unread
 MAX_FILE_BYTES = 2 * 2**20
 _UNITS = {"seconds": ("s", 1), "share": ("percent", 100)}
 _TERRAFORM = (".tf", ".tfvars")
-_SUFFIXES = (".yaml", ".yml", ".json", ".rules", ".properties", *_TERRAFORM)
+_SUFFIXES = (".yaml", ".yml", ".json", ".rules", ".gotmpl", ".properties", *_TERRAFORM)
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:\.github|\.gitlab|\.circleci|\.terraform|\.mvn|gradle|vendor|target/classes|build/resources)/"
     r"|(?:^|/)(?:gradle|sonar-project|messages[\w-]*)\.properties$"
@@ -142,6 +142,8 @@ def _named(path: str, text: str, repo: str) -> list[FoundConstant]:
 
 
 def _sites(path: str, text: str) -> Iterable[Site]:
+    if path.endswith(".gotmpl"):
+        return ()
     if path.endswith(_TERRAFORM):
         return terraform_sites(text)
     if path.endswith(".properties"):

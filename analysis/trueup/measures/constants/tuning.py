@@ -11,7 +11,7 @@ _TUNES = re.compile(
     r"|replicas|replica count"
     r"|timeouts?|deadline|grace period|probe \w+ (?:\w+ )?(?:seconds|threshold)|min available|max unavailable"
     r"|pool size|max connections|heap|retention|concurrency|utilization percentage"
-    r"|(?:persistence|storage|volume) size)\b"
+    r"|(?:persistence|storage|volume|body) size)\b"
 )
 
 

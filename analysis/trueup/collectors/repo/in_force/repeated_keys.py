@@ -10,6 +10,7 @@ from trueup.collectors.cluster.rows.origin import Place
 from trueup.collectors.cluster.rows.values import spelled
 from trueup.collectors.repo.checkout import Unreadable, parse
 from trueup.collectors.repo.in_force.parts import is_switched_off, tuning_leaves
+from trueup.collectors.repo.in_force.sketches import without_actions
 from trueup.collectors.repo.placed import Placed
 from trueup.parsers.yaml_text import LinedDict
 from trueup.tables.in_force import DeadSetting
@@ -19,11 +20,11 @@ _KEY = re.compile(r"(?m)^(?:---|( *)(- +)?([\w./-]+):(?=\s))")
 
 def repeated_keys(text: str, path: str, repo: str) -> Iterator[DeadSetting]:
     # In a template, two equal keys may stand in two branches.
-    if (
-        path.endswith((".yaml", ".yml"))
-        and _may_repeat(text)
-        and not re.search(r"(?m)^\s*#? *(?:\{\{|\{%|#@)", text)
-    ):
+    if path.endswith((".yaml", ".yml", ".gotmpl")) and _may_repeat(text) and "#@" not in text:
+        is_template = bool(re.search(r"(?m)^\s*#? *(?:\{\{|\{%)", text))
+        if is_template and re.search(r"(?:\{\{|\{%)[- ]*(?:if|else)", text):
+            return
+        text = without_actions(text) if is_template or path.endswith(".gotmpl") else text
         with suppress(Unreadable):
             for document in parse(text, path):
                 yield from _lost((), document, path, repo)

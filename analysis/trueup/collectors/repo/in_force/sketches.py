@@ -25,12 +25,16 @@ def template_objects(text: str, path: str) -> list[Declared]:
     if re.search(r"(?m)^kind: *Template\b", text):
         return []
     found, line = [], 0
-    for document in re.split(r"(?m)^(?=---(?:\s|$))", "\n".join(_filled(text))):
+    for document in re.split(r"(?m)^(?=---(?:\s|$))", without_actions(text)):
         with suppress(Unreadable):
             objects = unwrap_lists(parse("\n" * line + document, path))
             found += [declared_from(placed_document(obj, path)) for obj in objects]
         line += document.count("\n")
     return found
+
+
+def without_actions(text: str) -> str:
+    return "\n".join(_filled(text))
 
 
 def _filled(text: str) -> Iterator[str]:

@@ -16,6 +16,10 @@ from trueup.parsers.hcl import Block, HclError, Value, read_hcl
 
 _MAPPING = "event_source_mapping"
 _REFERENCE = re.compile(r'"?(?:\$\{)?(\w+)\.([\w-]+)(?:\[[^\]]*\])?(?:\.([\w-]+))?\}?"?')
+# As in `try(aws_sqs_queue.jobs[0].arn, "")`.
+_RESOURCE = re.compile(
+    r"\b(aws_sqs_queue|aws_lambda_function)\.([\w-]+)(?=(?:\.\*|\[[^\]]*\])?\.(?:arn|function_name))"
+)
 _MAX_STEPS = 12
 _MAX_DEPTH = 4
 _MAX_SCOPES = 2000
@@ -137,7 +141,7 @@ class _Terraform:
         source = block.attributes.get("source") if block.type == "module" else None
         if not source or not source.text.startswith("."):
             return None
-        return posixpath.normpath(posixpath.join(folder, source.text)).removeprefix(".")
+        return "" if (path := posixpath.normpath(posixpath.join(folder, source.text))) == "." else path
 
     def _called(self, thing: _Thing) -> _Scope | None:
         if (folder := self._source(thing.scope.folder, thing.block)) is None:
@@ -189,13 +193,12 @@ class _Terraform:
         """The expression or the resource that a reference leads to."""
         found: _Held | _Thing | None = held
         for _ in range(_MAX_STEPS):
-            if (
-                not isinstance(found, _Held)
-                or not (named := _REFERENCE.fullmatch(found.value.text))
-                or found.value.is_literal
-            ):
+            if not isinstance(found, _Held) or found.value.is_literal:
                 return found
-            found = self._step(found.scope, *named.groups())
+            named, inside = _REFERENCE.fullmatch(found.value.text), set(_RESOURCE.findall(found.value.text))
+            if not named and len(inside) != 1:
+                return found
+            found = self._step(found.scope, *(named.groups() if named else (*inside.pop(), None)))
         return None
 
     def _step(self, scope: _Scope, kind: str, name: str, attribute: str | None) -> _Held | _Thing | None:
@@ -203,7 +206,8 @@ class _Terraform:
             held = (
                 self._variable(scope, name) if kind == "var" else self._attribute(scope, "locals", "", name)
             )
-            if held and attribute:
+            # An attribute of a whole resource still leads to that resource.
+            if held and attribute and held.value.fields:
                 return (
                     _Held(value, held.path, held.scope)
                     if (value := held.value.fields.get(attribute))
