@@ -14,6 +14,7 @@ from trueup.checks.controls import Control
 from trueup.checks.run import check_rows
 from trueup.checks.templates import fill
 from trueup.cli.main import app
+from trueup.config.kinds import shipped
 from trueup.config.model import Config
 from trueup.config.section import Section
 from trueup.evidence.tables import EvidenceHeader, evidence_tables
@@ -163,6 +164,36 @@ def tables():
             yield "View: " + ", ".join(f"`{column}`" for column in db.types_of(name)) + "."
 
 
+def constants():
+    def code(texts):
+        return ", ".join(f"`{text}`" for text in texts)
+
+    yield "# The catalogue of constants"
+    yield "[Tuning constants](../constants.md) explains the method. Sizes are in bytes, and times in seconds."
+    yield "## Kinds"
+    kinds = shipped().kind.items()
+    rows = [
+        (f"`{name}`", kind.title, code(kind.fields), code(kind.keys), kind.default or "")
+        for name, kind in kinds
+    ]
+    yield table(["Kind", "Is the", "Fields", "Names, with only letters and digits", "Default"], rows)
+    yield "## Readings"
+    rows = [
+        (
+            f"`{name}`",
+            f"`{one.metric}`" if one.metric else f"The cluster's {one.cluster}",
+            code(one.outgrown),
+            code(one.oversized),
+        )
+        for name, kind in kinds
+        for one in kind.reading
+    ]
+    yield table(["Kind", "Read from", "Outgrown if any of", "Oversized if"], rows)
+    yield "## Pairs"
+    rows = [(f"`{name}`", f"`{pair.holds}`", pair.harm) for name, pair in shipped().pair.items()]
+    yield table(["Pair", "Must hold", "Or else"], rows)
+
+
 def sections_in(hint):
     if inspect.isclass(hint) and issubclass(hint, Section):
         yield hint
@@ -232,7 +263,10 @@ def commands():
 
 
 def pages():
-    parts = {FOLDER / f"{page.__name__}.md": page() for page in (checks, commands, config, evidence, tables)}
+    parts = {
+        FOLDER / f"{page.__name__}.md": page()
+        for page in (checks, commands, config, constants, evidence, tables)
+    }
     parts |= {ROOT / page_of(check): check_page(check) for check in load_checks(Config()).values()}
     return {path: "\n\n".join([NOTICE, *page]) + "\n" for path, page in parts.items()}
 

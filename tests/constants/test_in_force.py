@@ -251,7 +251,7 @@ UNRENDERED = {
             "queue/main.tf": 'variable "seconds" { default = 900 }\n'
             'resource "aws_sqs_queue" "it" {\n  visibility_timeout_seconds = var.seconds\n}\n'
             'resource "aws_sqs_queue" "unhandled" {}\n'
-'output "arn" { value = one(aws_sqs_queue.it[*].arn) }\n',
+            'output "arn" { value = one(aws_sqs_queue.it[*].arn) }\n',
         },
         ("main.tf", 3),
     ),

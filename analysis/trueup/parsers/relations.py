@@ -46,8 +46,13 @@ def worked_out(expression: str, known: Mapping[str, float]) -> float | None:
 def is_met(relation: str | None, known: Mapping[str, float]) -> bool | None:
     if relation is None or not names_in(relation) <= known.keys():
         return None
+    return _is_met(relation, tuple(known[name] for name in names_in(relation)))
+
+
+@functools.lru_cache(maxsize=2**14)
+def _is_met(relation: str, numbers: tuple[float, ...]) -> bool:
     return _Reader(
-        relation, {name: Quantity(known[name]) for name in names_in(relation)}, lenient=True
+        relation, dict(zip(names_in(relation), map(Quantity, numbers), strict=True)), lenient=True
     ).whole()
 
 

@@ -25,7 +25,7 @@ BUDGET_S = 60
 _NAMESPACE = ("namespace", "kubernetes_namespace", "k8s_namespace_name")
 _POD = ("pod", "kubernetes_pod_name", "k8s_pod_name")
 _SAMPLED_PODS = 3
-_COARSE_STEPS, _STEPS, _FINE_STEPS = 84, 336, 1008
+_COARSE_STEPS, _STEPS, _FINE_STEPS = 56, 336, 672
 _LEAST_STEP_S = 120
 
 

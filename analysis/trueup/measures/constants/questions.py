@@ -37,7 +37,9 @@ def questions(reading: Reading) -> dict[str, Question]:
             BUCKETS: f"sum by ($by, le) (increase($metric{{{reading.selector}}}[$window]))"
         } | templates
         sampled = f"$metric{{{','.join(filter(None, (reading.selector, _LAST_BUCKET)))}}}"
-    templates[DAYS] = f"(time() - min_over_time((group by ($by) ({sampled}) * time())[$window:$coarse])) / 86400"
+    templates[DAYS] = (
+        f"(time() - min_over_time((group by ($by) ({sampled}) * time())[$window:$coarse])) / 86400"
+    )
     by_pod = reading.within_pod or not (reading.item or reading.workload)
     return {
         name: Question(
