@@ -1,6 +1,6 @@
 """Score trueup on public commits that mended a constant, at the commit before each.
 
-    python -m benchmarks.mended_constants benchmarks/mended/fresh.jsonl CLONES
+    python -m benchmarks.mended_constants benchmarks/labels/mended-fresh.jsonl CLONES
 
 CLONES holds a clone of each repository, in a folder named OWNER+NAME or in `repo` below that.
 A fault is named when a finding, or its other side, lies within ten lines of a labelled side.

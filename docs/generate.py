@@ -190,8 +190,11 @@ def constants():
     ]
     yield table(["Kind", "Read from", "Outgrown if any of", "Oversized if"], rows)
     yield "## Pairs"
-    rows = [(f"`{name}`", f"`{pair.holds}`", pair.harm) for name, pair in shipped().pair.items()]
-    yield table(["Pair", "Must hold", "Or else"], rows)
+    rows = [
+        (f"`{name}`", f"`{pair.holds}`", code(filter(None, [pair.advised])), pair.harm)
+        for name, pair in shipped().pair.items()
+    ]
+    yield table(["Pair", "Must hold", "Is `info` unless", "Or else"], rows)
 
 
 def sections_in(hint):

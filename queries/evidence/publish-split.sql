@@ -3,6 +3,7 @@ title: Direct and outbox publish sites by service
 needs: [code]
 sample: sum(direct + outbox + unresolved)
 unit: publish sites
+at_least: {direct: unresolved, outbox: unresolved}
 */
 SELECT
     subject AS service,

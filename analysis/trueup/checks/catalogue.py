@@ -41,6 +41,8 @@ class CheckHeader(Header):
     """What to do about a failure."""
     severity: Severity = "warning"
     """`critical`, `warning` or `info`."""
+    outside_production: Severity = "warning"
+    """The most that it is in an environment whose name, such as `staging`, says that it is not production."""
     message: str | None = None
     """Template for a failure. `{name}` stands for a column or a parameter."""
     passed: str | None = None

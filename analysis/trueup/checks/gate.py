@@ -77,7 +77,6 @@ def read_baseline(path: Path) -> Baseline:
         faults = TypeAdapter(dict[str, Fault]).validate_python(
             {
                 each["id"]: {
-                    "severity": each["severity"],
                     "keys": each.get("fault_keys"),
                     "size": each.get("fault_size"),
                 }

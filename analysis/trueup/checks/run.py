@@ -13,6 +13,7 @@ from trueup.checks.confirm import adapt_commands
 from trueup.checks.source_states import SourceState, missing_sources, needed_sources, rests_on
 from trueup.checks.templates import as_text, fill
 from trueup.errors import StoreError, UsageError, unexpected
+from trueup.measures.environments.names import may_be_production
 from trueup.redact.text import redacted_throughout
 from trueup.store.database import Database, Record
 from trueup.tables.results import Result, Severity, Verdict
@@ -144,7 +145,7 @@ def _result(check: Check, row: Record, params: dict[str, Any]) -> Result:
         env=row["env"],
         subject=row["subject"],
         verdict=verdict,
-        severity=row["severity"] if row.get("severity") in get_args(Severity) else header.severity,
+        severity=_severity(check, row),
         declared=text("declared", header.declared),
         observed=text("observed", header.observed),
         message=text("message", template) or plain,
@@ -166,10 +167,22 @@ def _result(check: Check, row: Record, params: dict[str, Any]) -> Result:
     )
 
 
+def _severity(check: Check, row: Record) -> Severity:
+    order: tuple[Severity, ...] = get_args(Severity)
+    severity: Severity = row["severity"] if row.get("severity") in order else check.header.severity
+    is_capped = check.built_in or "outside_production" in check.header.model_fields_set
+    if is_capped and not may_be_production(row["env"]):
+        return max(severity, check.header.outside_production, key=order.index)
+    return severity
+
+
 def _totals(check: Check, rows: list[Record]) -> str | None:
+    """Numbers are added up, and a truth value holds if it does in any row."""
     sums: dict[str, float] = {}
     for row in rows:
         for column, value in row.items():
-            if value is None or isinstance(value, _Number):
+            if isinstance(value, bool):
+                sums[column] = bool(sums.get(column)) or value
+            elif value is None or isinstance(value, _Number):
                 sums[column] = sums.get(column, 0) + float(value or 0)
     return fill(check.header.totals, sums) if rows else None

@@ -23,6 +23,7 @@ from trueup.errors import UsageError
 from trueup.fleet.attempts import known_repositories, outdated_by
 from trueup.reports.annotations import as_annotations
 from trueup.reports.comment import as_comment
+from trueup.reports.first_screen import show_first_screen
 from trueup.reports.json_report import report
 from trueup.reports.junit import as_junit
 from trueup.reports.openmetrics import as_openmetrics
@@ -132,6 +133,9 @@ def print_judgement(
         sys.stdout.write(documents[report_format]())
         return
     screen = Screen()
-    show_judgement(screen, judgement, everything=everything, store_flags=flags)
-    screen.line()
+    if everything:
+        show_judgement(screen, judgement, flags)
+        screen.line()
+    else:
+        show_first_screen(screen, judgement, flags)
     screen.line((f"{reason[0].upper()}{reason[1:]}", "bold"), f" (exit status {exit_status}).")

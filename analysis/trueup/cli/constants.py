@@ -7,7 +7,7 @@ import typer
 
 from trueup.cli import options as o
 
-_SHOWN = ("verdict", "env", "workload", "constant", "value", "age", "place", "reading")
+_SHOWN = ("verdict", "severity", "env", "workload", "constant", "value", "age", "place", "reading")
 
 
 def constants(
@@ -15,7 +15,7 @@ def constants(
         list[str] | None, typer.Option("--env", metavar="NAME", help="Only this environment. Repeatable.")
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Also list those that could not be judged, and defaults.")
+        bool, typer.Option("--all", help="List every constant, as CSV and JSON always do.")
     ] = False,
     table_format: o.TableFormat = "table",
     at: o.At = None,
@@ -39,7 +39,7 @@ def constants(
         raise UsageError(f"no constant is in force in {stray[0]}", suggestion(stray[0], known))
     ledger = ledger.within(envs or [])
     is_whole = everything or table_format in ("csv", "json")
-    lines = [line for line in ledger.lines if is_whole or line.is_listed]
+    lines = ledger.lines if is_whole else [line for line in ledger.folded() if line.is_listed]
     if lines or table_format != "table":
         rows = [tuple(getattr(line, column) for column in _SHOWN) for line in lines]
         sys.stdout.write(FORMATS[table_format](Answer(list(_SHOWN), rows)))
@@ -47,4 +47,4 @@ def constants(
     for sentence in ledger.summary():
         screen.line(sentence)
     if len(lines) < len(ledger.lines):
-        screen.line(f"--all lists the other {len(ledger.lines) - len(lines):,}.")
+        screen.line("--all lists every one, for each workload.")

@@ -64,6 +64,10 @@ def fix(
     if patch.refusals:
         raise typer.Exit(1)
     unknown = sum(result.verdict == "unknown" for result in results)
+    if not results:
+        screen.line("No patch: one rests on a reading, so scan a cluster or a Prometheus too.")
+        screen.line("Conflicts, dead values and temporary ones get none; `trueup check` gives their lines.")
+        raise typer.Exit(3)
     screen.line(f"Nothing to fix: {counted(len(results) - unknown, 'result')} judged, {unknown:,} unknown.")
     if unknown == len(results):
         raise typer.Exit(3)

@@ -38,7 +38,7 @@ class Sink(Section):
 
     system: str
     """The name shown in `via`."""
-    kind: Literal["direct", "outbox", "ephemeral", "unresolved", "ignore"] = "direct"
+    kind: Literal["direct", "outbox", "ephemeral", "task", "unresolved", "ignore"] = "direct"
     """What such a call does. `ignore` marks a look-alike."""
     methods: Annotated[tuple[_Name, ...], Field(min_length=1), OneOrMore]
     """Globs of the method's name."""
@@ -60,6 +60,8 @@ class Sink(Section):
     """Pattern for a string among the arguments."""
     marked: _Pattern | None = None
     """Pattern for an annotation on the method or on the type of the first argument."""
+    given: _Selectors = ()
+    """Arguments, one of which the call must have, in the form of `topic`."""
     enabled_by: _Name | None = None
     """An identifier that the service must mention, such as the call that switches an outbox on."""
     topic: _Selectors = ()

@@ -195,10 +195,21 @@ def require_sound(catalogue: Catalogue) -> None:
     for name, pair in catalogue.pair.items():
         known = {*catalogue.kind, *["total"] * bool(pair.each)}
         _require(f"pair.{name}", [pair.holds, pair.when, pair.advised], [pair.each], known)
+        _require_said(f"pair.{name}", pair.says, {*known, "parts"})
+        units = {catalogue.kind[one].unit for one in names_in(pair.holds) if one in catalogue.kind}
+        if len(units) > 1 and not re.search(r"[*/]", pair.holds):
+            raise ValueError(f"pair.{name}: `{pair.holds}` compares {' with '.join(sorted(units))}")
         _require(f"pair.{name}", [pair.urgent, pair.calm], [], None)
     for name, kind in catalogue.kind.items():
+        for key in kind.keys:
+            if re.search(r"[A-Z_]", re.sub(r"\\.|\(\?P<\w+>", "", key)):
+                raise ValueError(
+                    f"kind.{name}: `{key}` can never match. Write it in lower case, with only letters and digits"
+                )
         for one in kind.reading:
             own = {*catalogue.kind, *one.figures, *_ALWAYS_KNOWN, *(_OF_BUCKETS if one.histogram else ())}
+            if not one.cluster:
+                _require_said(f"kind.{name}", one.says, {*own, "span"})
             relations = [one.enough, *one.outgrown, *one.oversized, *one.no_effect]
             _require(
                 f"kind.{name}",
@@ -206,6 +217,11 @@ def require_sound(catalogue: Catalogue) -> None:
                 [one.propose, *one.otherwise.values()],
                 None if one.cluster else own,
             )
+
+
+def _require_said(entry: str, says: str, known: set[str]) -> None:
+    if stray := sorted(set(re.findall(r"\{(\w+)\}", says)) - known):
+        raise ValueError(f"{entry}: `{{{stray[0]}}}` in `says` is no kind or figure")
 
 
 def _require(entry: str, relations: list[str | None], sums: list[str | None], known: set[str] | None) -> None:

@@ -39,11 +39,13 @@ def dump(platform: Platform, env: str, revision: str | None = None) -> dict[str,
         if revision and cluster.unapplied(deployment):
             deployment["spec"]["template"]["spec"]["containers"][0]["image"] += "-rc.2"
         items += cluster.rollout(deployment, seconds)
+        items.append(manifests.service(deployment["metadata"]["name"], namespace=platform.namespace))
     if revision:
         applications = zip(gitops.applications(platform, env), deployments, strict=True)
         items += [cluster.synced(app, deployment, revision) for app, deployment in applications]
     if env == "staging" and cluster.early:
         items += cluster.rollout(_load_generator(platform), [4])
+        items.append(manifests.service("load-generator", namespace=_LOST_NAMESPACE))
     return {"apiVersion": "v1", "items": items, "kind": "List", "metadata": {"resourceVersion": ""}}
 
 

@@ -53,6 +53,11 @@ def workload(platform: Platform, name: str, env: str, at: datetime) -> dict[str,
     return deployment
 
 
+def service(name: str, **metadata: str) -> dict[str, Any]:
+    spec = {"selector": {"app": name}, "ports": [{"port": _PORT}]}
+    return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name, **metadata}, "spec": spec}
+
+
 def files(platform: Platform, at: datetime) -> dict[str, str]:
     """Return the files under `deploy/` as they stood at a time."""
     platform = platform.as_of(at)
@@ -63,9 +68,10 @@ def files(platform: Platform, at: datetime) -> dict[str, str]:
             overlay = f"deploy/apps/{name}/overlays/{env}/kustomization.yaml"
             tree[overlay] = _text(_overlay(platform, name, env, at))
     for name in {name: None for env in platform.environments for name in names(platform, env)}:
-        base = _kustomization("Kustomization", resources=["deployment.yaml"])
+        base = _kustomization("Kustomization", resources=["deployment.yaml", "service.yaml"])
         if _tier(platform, name) == "backend":
             base["components"] = ["../../../components/backend"]
+        tree[f"deploy/apps/{name}/base/service.yaml"] = _text(service(name))
         tree[f"deploy/apps/{name}/base/kustomization.yaml"] = _text(base)
         tree[f"deploy/apps/{name}/base/deployment.yaml"] = _text(
             _base_deployment(platform, name, at)

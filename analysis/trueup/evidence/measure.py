@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -67,7 +67,8 @@ class Measurement:
 
     def _text(self) -> str:
         if self.request.is_figure:
-            return text.markdown(cell(self.shown.rows[0][0]))
+            is_bound = self.request.value and _is_open(self.evidence, "value", self.request.value)
+            return "at least " * bool(is_bound) + text.markdown(cell(self.shown.rows[0][0]))
         picture = f"![{text.markdown(self._title)}]({quote(self.chart[0])})\n\n" if self.chart else ""
         return f"{picture}{as_markdown(self.shown)}\n{text.markdown(self.evidence.provenance)}"
 
@@ -137,9 +138,15 @@ def _holds(evidence: Evidence, condition: str | None) -> bool | None:
     values = _values(evidence, "holds", condition)
     if not all(value is None or isinstance(value, bool) for value in values):
         raise UsageError("`holds` is not true or false", "Write a condition, such as `sum(direct) <= 195`.")
-    if not evidence.answer.rows or not values:
+    if not evidence.answer.rows or not values or _is_open(evidence, "holds", condition):
         return None
     return False if False in values else None if None in values else True
+
+
+def _is_open(evidence: Evidence, setting: str, expression: str) -> bool:
+    """Whether it would be otherwise if the table's lower bounds were too low."""
+    most = evidence.at_most and replace(evidence, answer=evidence.at_most)
+    return bool(most and _values(most, setting, expression) != _values(evidence, setting, expression))
 
 
 def _values(evidence: Evidence, setting: str, expression: str) -> list[Any]:

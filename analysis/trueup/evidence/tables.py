@@ -25,6 +25,7 @@ from trueup.wording import counted, some_of
 if TYPE_CHECKING:
     import polars as pl
 
+_MANY = 10**6
 _IN_DOCUMENT = Path("sql")
 
 
@@ -35,6 +36,8 @@ class EvidenceHeader(Header):
     """What the sample counts."""
     unit_of_one: str | None = None
     """Its singular, where dropping the last `s` of `unit` does not give it."""
+    at_least: dict[str, str] = {}
+    """Columns that are lower bounds in each row where the other column named is above zero."""
 
     def counting(self, size: object) -> str:
         return (self.unit_of_one or self.unit.removesuffix("s")) if size == 1 else self.unit
@@ -55,6 +58,8 @@ class Evidence:
     needed: list[SourceState]
     env: str | None
     commits: list[str]
+    # The table as it would be if every lower bound in it were far too low; None where it has none.
+    at_most: Answer | None = None
 
     @property
     def measured_at(self) -> datetime:
@@ -147,8 +152,33 @@ def measure_table(
     unread = db.rows("SELECT source FROM unread WHERE coalesce(env = $env, true)", {"env": env})
     if count := sum(any(row["source"] == source.id for source in read) for row in unread):
         not_seen.append(f"{counted(count, 'item')} in the unread table")
-    sample = f"{cell(size or 0)} {table.header.counting(size)}"
+    at_most = _at_most(answer, table.header.at_least)
+    if at_most:
+        not_seen.append(
+            f"what lies behind {' and '.join(dict.fromkeys(table.header.at_least.values()))} rows, so each count is at least that"
+        )
+    sample = f"{'at least ' * bool(at_most)}{cell(size or 0)} {table.header.counting(size)}"
     commits = [describe(s.attempt) for s in asked if s.attempt.kind == "repo" and s.attempt.revision]
     return Evidence(
-        table.id, table.header.title, answer, sample, read, not_seen, db, query, params, needed, env, commits
+        table.id,
+        table.header.title,
+        answer,
+        sample,
+        read,
+        not_seen,
+        db,
+        query,
+        params,
+        needed,
+        env,
+        commits,
+        at_most,
     )
+
+
+def _at_most(answer: Answer, bounds: dict[str, str]) -> Answer | None:
+    rows = [
+        tuple(_MANY if row.get(bounds.get(column, "")) else row[column] for column in answer.columns)
+        for row in (answer.records() if bounds else ())
+    ]
+    return Answer(answer.columns, rows) if bounds and rows != list(map(tuple, answer.rows)) else None

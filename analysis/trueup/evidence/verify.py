@@ -141,6 +141,8 @@ def _undecided(reading: Measurement) -> str | None:
     if reading.holds is False:
         return None
     if reading.request.holds and reading.holds is None:
+        if reading.evidence.at_most:
+            return f"{reading.request.holds} needs an upper bound, and its counts are only lower bounds"
         return f"{reading.request.holds} is NULL now, which shows nothing"
     if all(value is None for row in reading.shown.rows for value in row):
         return "every figure is NULL now, which shows nothing"

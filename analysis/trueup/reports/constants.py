@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from trueup.checks.judgement import SEVERITIES
 from trueup.measures.constants.wording import span_in_words
 from trueup.store.database import Database, Record
 from trueup.tables.results import Result
-from trueup.wording import counted
+from trueup.wording import counted, some_of
 
 STALE = (
     "outgrown",
@@ -57,12 +58,17 @@ class Line:
         return self.verdict in STALE
 
     @property
+    def severity(self) -> str | None:
+        failing = {one.severity for one in self.results if one.verdict == "fail"}
+        return next((one for one in SEVERITIES if one in failing), None)
+
+    @property
     def is_judged(self) -> bool:
         return self.verdict not in ("unknown", "not measured")
 
     @property
     def is_listed(self) -> bool:
-        return self.is_stale or (self.is_judged and not self.is_default)
+        return self.is_stale or (self.verdict == "fits" and not self.is_default)
 
 
 @dataclass(frozen=True)
@@ -83,20 +89,38 @@ class Ledger:
     def within(self, envs: list[str]) -> "Ledger":
         return Ledger([line for line in self.lines if not envs or line.env in (None, *envs)])
 
+    def folded(self) -> list[Line]:
+        """One line for the workloads that inherit a stale value in the same way."""
+        groups: dict[object, list[Line]] = defaultdict(list)
+        for line in self.lines:
+            groups[
+                (line.verdict, line.place, line.value) if line.is_stale and line.place else id(line)
+            ].append(line)
+        return [
+            replace(
+                lines[0],
+                env=some_of(sorted({one.env for one in lines if one.env}), 2) or None,
+                workload=some_of(sorted({one.workload for one in lines if one.workload}), 1) or None,
+            )
+            for lines in groups.values()
+        ]
+
     def summary(self) -> Iterator[str]:
         if not self.lines:
             yield "No tuning constant was found in what was scanned."
             return
-        judged, stale = sum(line.is_judged for line in self.lines), sum(line.is_stale for line in self.lines)
-        yield f"{judged:,} of {counted(len(self.lines), 'constant')} could be judged. Stale: {stale:,}."
+        judged, stale = (
+            sum(line.is_judged for line in self.lines),
+            sum(line.is_stale for line in self.folded()),
+        )
+        yield f"{judged:,} of {counted(len(self.lines), 'constant')} could be judged. Stale values: {stale:,}."
         unknown = (line for line in self.lines if line.verdict == "unknown" and not line.is_default)
         for reason, count in Counter(line.reading for line in unknown if line.reading).most_common(3):
             yield f"{count:,} unknown: {reason}."
 
 
 def _rank(line: Line) -> tuple[bool, int, bool]:
-    warns = any(one.verdict == "fail" and one.severity != "info" for one in line.results)
-    return not warns, _ORDER.index(line.verdict), line.is_default
+    return line.severity in (None, "info"), _ORDER.index(line.verdict), line.is_default
 
 
 def _places(result: Result) -> set[str]:
@@ -126,7 +150,7 @@ def _line(row: Record, at_place: dict[object, list[Result]], now: datetime) -> L
     verdict, reading = ("not measured" if row["state"] == "unmeasured" else "unknown"), row["observed"]
     if failures:
         verdict = _name(failures[0])
-        reading = reading if verdict == row["state"] else failures[0].message
+        reading = reading if verdict == row["state"] else failures[0].message.partition("; the other side")[0]
     elif any(one.verdict == "waived" for one in results):
         verdict = "waived"
     elif row["state"] in ("fits", "oversized"):

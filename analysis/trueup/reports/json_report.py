@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from trueup.checks.findings import findings
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
 from trueup.checks.source_states import SourceState
@@ -29,6 +30,7 @@ def report(judgement: Judgement, exit_status: int) -> dict[str, Any]:
         "unread": judgement.unread,
         "checks": [check_record(run) for run in judgement.runs],
         "results": [fields(result) for result in judgement.results],
+        "findings": [[one.id for one in finding.results] for finding in findings(judgement.results)],
         "known": None if judgement.known is None else sorted(judgement.known),
         "waivers": [
             {**state.waiver.model_dump(), "status": state.status, "matched": state.matched}

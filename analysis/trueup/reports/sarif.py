@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from trueup.checks.catalogue import Check
+from trueup.checks.findings import findings
 from trueup.checks.judgement import Judgement
 from trueup.reports.gate import description, label, repository_path, troubles, unknowns
 from trueup.reports.manual import link_to
@@ -31,12 +32,10 @@ def as_sarif(judgement: Judgement, outcome: tuple[int, str]) -> str:
         "exitCodeDescription": outcome[1],
         "toolExecutionNotifications": errors + notes,
     }
-    results = [
-        _result(judgement, result, index)
-        for index, run in enumerate(runs)
-        for result in run.results
-        if result.verdict in ("fail", "waived")
-    ]
+    rules = {run.check.id: index for index, run in enumerate(runs)}
+    ranked = [result for finding in findings(judgement.results) for result in finding.results]
+    ranked += [result for result in judgement.results if result.verdict == "waived"]
+    results = [_result(judgement, result, rules[result.check_id]) for result in ranked]
     log = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [log]})
 

@@ -1,6 +1,5 @@
-"""The terminal report: what was seen, what was not, the findings, and the count for each check."""
+"""The whole terminal report: what was seen, what was not, the findings, and the count for each check."""
 
-from collections import Counter
 from datetime import datetime
 
 from trueup.checks.findings import Finding, findings
@@ -12,30 +11,22 @@ from trueup.reports.screen import Screen, status
 from trueup.store.database import Record
 from trueup.tables.results import Result
 from trueup.times import time_and_age
-from trueup.wording import counted, some_of
+from trueup.wording import some_of
 
-MAX_FINDINGS = 10
 MAX_UNREAD_REASONS = 5
-MAX_UNJUDGED_ROWS = 5
 
 
-def show_judgement(screen: Screen, judgement: Judgement, *, everything: bool, store_flags: str = "") -> None:
-    show_sources(screen, judgement.sources, judgement.unread, judgement.now, everything=everything)
-    _show_not_run(screen, judgement.runs, everything)
-
-    found = findings(filter(judgement.is_new, judgement.results))
-    shown = found if everything else found[:MAX_FINDINGS]
+def show_judgement(screen: Screen, judgement: Judgement, store_flags: str = "") -> None:
+    show_sources(screen, judgement.sources, judgement.unread, judgement.now, everything=True)
+    _show_not_run(screen, judgement.runs)
     links = {run.check.id: link_to(run.check) for run in judgement.runs}
-    for finding in shown:
-        _show_finding(screen, finding, everything, store_flags)
+    for finding in findings(filter(judgement.is_new, judgement.results)):
+        _show_finding(screen, finding, store_flags)
         screen.field("docs", links.get(finding.lead.check_id))
-    if len(found) > len(shown):
-        screen.line()
-        screen.line(f"{counted(len(found) - len(shown), 'more finding')}; --all shows them.")
-    _show_known(screen, judgement, everything)
-    _show_unknowns(screen, judgement, everything)
-    _show_waivers(screen, judgement, everything)
-    _show_counts(screen, [run for run in judgement.runs if not run.not_run], everything)
+    _show_known(screen, judgement)
+    _show_unknowns(screen, judgement)
+    show_waivers(screen, judgement, everything=True)
+    _show_counts(screen, [run for run in judgement.runs if not run.not_run])
 
 
 def show_sources(
@@ -73,7 +64,7 @@ def show_sources(
         screen.line(f"  and {rest:,} more; --all or the `unread` table lists them.")
 
 
-def _show_not_run(screen: Screen, runs: list[CheckRun], everything: bool) -> None:
+def _show_not_run(screen: Screen, runs: list[CheckRun]) -> None:
     waiting: dict[str, list[str]] = {}
     for run in runs:
         if run.not_run:
@@ -81,10 +72,10 @@ def _show_not_run(screen: Screen, runs: list[CheckRun], everything: bool) -> Non
     if waiting:
         screen.heading("Not run")
     for missing, checks in sorted(waiting.items(), key=lambda item: -len(item[1])):
-        screen.line(f"  add {missing}: ", (some_of(checks, len(checks) if everything else 3), "dim"))
+        screen.line(f"  add {missing}: ", (", ".join(checks), "dim"))
 
 
-def show_result(screen: Screen, result: Result) -> None:
+def show_heading_of(screen: Screen, result: Result) -> None:
     where = f"{result.env}  " if result.env else ""
     screen.line(
         status(result.verdict.upper()),
@@ -93,6 +84,10 @@ def show_result(screen: Screen, result: Result) -> None:
         (f"  ({result.severity})", "dim"),
     )
     screen.line("  ", result.message)
+
+
+def show_result(screen: Screen, result: Result) -> None:
+    show_heading_of(screen, result)
     screen.field("declared", result.declared)
     if result.observed != result.message:
         screen.field("observed", result.observed)
@@ -101,64 +96,47 @@ def show_result(screen: Screen, result: Result) -> None:
     screen.field("waiver", result.waiver)
 
 
-def _show_finding(screen: Screen, finding: Finding, everything: bool, store_flags: str) -> None:
+def _show_finding(screen: Screen, finding: Finding, store_flags: str) -> None:
     lead, others = finding.lead, finding.results[1:]
     screen.line()
     show_result(screen, lead)
     if others:
         screen.field("cause", f"{lead.cause} (shared by {len(finding.results)})")
-        names = [_name_beside(lead, other) for other in others]
-        if everything:
-            for name, result in zip(names, others, strict=True):
-                screen.field("also", f"{name}: {result.message}")
-        else:
-            screen.field("also", some_of(names, 2))
+        for other in others:
+            screen.field("also", f"{name_beside(lead, other)}: {other.message}")
     screen.field("confirm", lead.confirm)
     screen.field("fix", lead.fix)
     screen.field("more", f"trueup explain {lead.id}{store_flags}")
 
 
-def _name_beside(lead: Result, other: Result) -> str:
+def name_beside(lead: Result, other: Result) -> str:
     differences = ((other.check_id, lead.check_id), (other.env, lead.env))
     return " ".join([*(theirs for theirs, ours in differences if theirs and theirs != ours), other.subject])
 
 
-def _show_known(screen: Screen, judgement: Judgement, everything: bool) -> None:
+def _show_known(screen: Screen, judgement: Judgement) -> None:
     if not judgement.known:
         return
     screen.heading("Known from the baseline")
     for run in judgement.runs:
         known = [" ".join(filter(None, (r.env, r.subject))) for r in run.results if r.id in judgement.known]
         if known:
-            screen.line("  ", (run.check.id, "bold"), f"  {some_of(known, len(known) if everything else 2)}")
+            screen.line("  ", (run.check.id, "bold"), f"  {', '.join(known)}")
 
 
-def _show_unknowns(screen: Screen, judgement: Judgement, everything: bool) -> None:
-    runs = [run for run in judgement.runs if run.count("unknown")]
-    if runs:
+def _show_unknowns(screen: Screen, judgement: Judgement) -> None:
+    unknown = [result for result in judgement.results if result.verdict == "unknown"]
+    if unknown:
         screen.heading("Unknown")
-    # An outage has been explained once already, however many checks rest on it.
-    outages = [] if everything else [source.id for source in judgement.sources if source.trouble]
-    for source in outages:
-        if waiting := [run.check.id for run in runs if any(r.cause == source for r in run.results)]:
-            screen.line("  ", (some_of(waiting), "yellow"), f"  {source} was not seen; the reason is above")
-    for run in runs:
-        unknown = [r for r in run.results if r.verdict == "unknown" and r.cause not in outages]
-        if not unknown:
-            continue
-        [(commonest, alike)] = Counter(result.message for result in unknown).most_common(1)
-        for result in unknown if everything else [next(r for r in unknown if r.message == commonest)]:
-            more = f" (and {alike - 1:,} more)" if alike > 1 and not everything else ""
-            # A document's subject is its place, with the repository's name in front.
-            place = result.subject.removeprefix(f"{result.repo}/")
-            reason = result.message.removeprefix(f"{result.subject}: ").removeprefix(f"{place}: ")
-            where = f"{result.env}  " if result.env else ""
-            screen.line("  ", (run.check.id, "yellow"), f"  {where}{result.subject}{more}: {reason}")
-        if not everything and (rest := len(unknown) - alike):
-            screen.line(f"    and {rest:,} with another reason; --all shows them.")
+    for result in unknown:
+        # A document's subject is its place, with the repository's name in front.
+        place = result.subject.removeprefix(f"{result.repo}/")
+        reason = result.message.removeprefix(f"{result.subject}: ").removeprefix(f"{place}: ")
+        where = f"{result.env}  " if result.env else ""
+        screen.line("  ", (result.check_id, "yellow"), f"  {where}{result.subject}: {reason}")
 
 
-def _show_waivers(screen: Screen, judgement: Judgement, everything: bool) -> None:
+def show_waivers(screen: Screen, judgement: Judgement, *, everything: bool) -> None:
     states = [state for state in judgement.waivers if everything or state.status in ("expired", "unused")]
     if states:
         screen.heading("Waivers")
@@ -185,23 +163,13 @@ def tally(run: CheckRun) -> str:
     return ", ".join([f"{run.count('fail'):,} of {len(run.results):,} fail", *others])
 
 
-def _show_counts(screen: Screen, runs: list[CheckRun], everything: bool) -> None:
+def _show_counts(screen: Screen, runs: list[CheckRun]) -> None:
     if runs:
         screen.heading("Checks")
-    passing = [run for run in runs if not everything and 0 < run.count("pass") == len(run.results)]
-    blind = [run for run in runs if not everything and 0 < run.count("unknown") == len(run.results)]
-    if len(blind) <= MAX_UNJUDGED_ROWS:
-        blind = []
-    judged = [run for run in runs if run.results and run not in passing and run not in blind]
+    judged = [run for run in runs if run.results]
     width = max((len(run.check.id) for run in judged), default=0)
     for run in judged:
         totals = f"; {run.totals}" if run.totals else ""
         screen.line(f"  {run.check.id:<{width}}  {tally(run)}{totals}")
-    if passing:
-        counts = ("; ".join(filter(None, (f"{len(run.results):,}", run.totals))) for run in passing)
-        names = (f"{run.check.id} ({count})" for run, count in zip(passing, counts, strict=True))
-        screen.line(f"  All pass: {', '.join(names)}")
-    if blind:
-        screen.line("  All unknown: ", ", ".join(f"{run.check.id} ({len(run.results):,})" for run in blind))
     if idle := [run.check.id for run in runs if not run.results]:
         screen.line((f"  Nothing to judge in what was read: {', '.join(idle)}", "dim"))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from trueup.tables.schema import Row, table
 
-SiteKind = Literal["direct", "outbox", "ephemeral", "relay", "retry", "unresolved"]
+SiteKind = Literal["direct", "outbox", "ephemeral", "relay", "retry", "task", "unresolved"]
 
 
 @table("code_services", fed_by=("code",))
@@ -30,7 +30,7 @@ class PublishSite(Row):
     line: Annotated[int, "First line of the call"]
     end_line: Annotated[int, "Last line of the call"]
     function: Annotated[str | None, "The named function around the call"]
-    kind: Annotated[SiteKind, "`direct`, `outbox`, `ephemeral`, `relay`, `retry` or `unresolved`"]
+    kind: Annotated[SiteKind, "`direct`, `outbox`, `ephemeral`, `relay`, `retry`, `task` or `unresolved`"]
     system: Annotated[str, "Where the chain ends, such as `Kafka`, `Redis Streams` or `outbox`"]
     topic: Annotated[str | None, "The topic or event type, where it is a constant"]
     via: Annotated[str, "The call chain that decided the kind, from the site to the client"]

@@ -23,10 +23,27 @@ class DeploySetting(Row):
     has_pre_stop: Annotated[bool, "Whether it has a preStop hook"]
     pre_stop_sleep_s: Annotated[float | None, "How long that hook sleeps; NULL where it cannot be told"]
     grace_s: Annotated[int | None, "`terminationGracePeriodSeconds`, or its default"]
+    replicas: Annotated[int | None, "How many it asks for"] = None
     root: Annotated[str | None, "As in `workloads`"] = None
     repo: Annotated[str | None, "Repository"] = None
     path: Annotated[str | None, "File that declares the workload"] = None
     line: Annotated[int | None, "Line in that file"] = None
+
+
+@table("internal.selections", fed_by=("repo", "cluster"))
+class Selection(Row):
+    """Whether a Service selects a workload's pods."""
+
+    side: Annotated[Side, "`declared` or `live`"]
+    env: Annotated[str | None, "Environment"]
+    kind: Annotated[str, "The workload's kind"]
+    name: Annotated[str, "The workload's name"]
+    namespace: Annotated[str | None, "Namespace"]
+    root: Annotated[str | None, "As in `workloads`"]
+    is_selected: Annotated[
+        bool | None, "NULL where one elsewhere might, or its pods take requests on the node"
+    ]
+    services: Annotated[int, "How many Services were seen with it"]
 
 
 @table("commits", fed_by=("repo",))

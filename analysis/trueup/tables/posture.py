@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from trueup.tables.schema import Row, table
 
 Posture = Literal["silent", "logged", "counted", "propagated"]
+Stake = Literal["event", "write", "dependency"]
 Fate = Literal["reaches", "swallowed", "retried", "unseen"]
 
 
@@ -21,6 +22,13 @@ class Catch(Row):
     empty: Annotated[bool, "True when it holds nothing, or only comments"]
     counts: Annotated[bool, "True when it updates a metric, whatever else it does"]
     caught: Annotated[str | None, "The types that it catches, as written"]
+    stake: Annotated[
+        Stake | None, "For a silent one, whether it guards an `event`, a `write` or a `dependency`"
+    ] = None
+    guarded: Annotated[str | None, "That call"] = None
+    excuse: Annotated[
+        str | None, "`narrow` if it names an expected error, `reason` if a comment gives one, or `fallback`"
+    ] = None
 
 
 @table("publish_errors", fed_by=("code",))
@@ -37,6 +45,7 @@ class PublishError(Row):
     stop_line: Annotated[int | None, "The line there"] = None
     stop_function: Annotated[str | None, "The named function there"] = None
     how: Annotated[str | None, "What that function does"] = None
+    is_telemetry: Annotated[bool | None, "Whether its names say that it only reports on the service"] = None
 
 
 @table("config.posture", fed_by=(), stored=False)

@@ -89,6 +89,7 @@ class ProbeDependencies(Row):
     repo: Annotated[str | None, "Repository"] = None
     path: Annotated[str | None, "The file that decides it"] = None
     line: Annotated[int | None, "Line in that file"] = None
+    probe_place: Annotated[str | None, "The file and line of the probe, where another file decides"] = None
     source: Annotated[str | None, "The source of the probe"] = None
 
 

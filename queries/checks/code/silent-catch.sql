@@ -1,38 +1,39 @@
 /*
-title: An error handler is empty
+title: An error handler neither logs, counts nor passes on its error
 why: Whatever fails there leaves no log line and no metric, so it can stay broken for months.
-fix: Log the error, count it or let it through. Where it is expected, catch that type alone and say so in a log line.
+fix: Log the error, count it or let it through. Where it is expected, catch that type alone or say why in a comment.
 severity: warning
 needs: [code]
 params:
   signals: (Cancelled|Canceled|Cancellation)(Error|Exception)|KeyboardInterrupt|Stop(Async)?Iteration|GeneratorExit|SystemExit
-message: the error is dropped, with no log line or metric
-totals: "{dropped} empty handlers"
+totals: "{dropped} silent handlers"
 fault_keys: fault_keys
+outcomes:
+  event: {fail: "an event that {guarded} fails to send is lost, with no log line or metric", cause: "{hiding}"}
+  write: {fail: "a write that fails in {guarded} is lost, with no log line or metric", cause: "{hiding}"}
+  dependency: {fail: "a failure of {guarded} is dropped, with no log line or metric", cause: "{hiding}"}
+  narrow: {fail: "it drops only {caught}, which it expects", severity: info, cause: "{listed}"}
+  reason: {fail: "it drops the error, and a comment says why", severity: info, cause: "{listed}"}
+  fallback: {fail: "it goes on with a fallback, with no log line or metric", severity: info, cause: "{listed}"}
+  harmless: {fail: "it drops the error, but guards no write, event or dependency that could be told", severity: info, cause: "{listed}"}
+  signal: {pass: "catches a signal, not an error"}
+  handled: {pass: "the error is {posture}"}
 */
-WITH handlers AS (
-    SELECT
-        *,
-        -- Cancellation and the end of an iterator are not errors.
-        coalesce(regexp_full_match(caught, '(\W*[\w.]*(' || $signals || ')\W*)+'), false) AS is_signal
-    FROM error_places
-    WHERE kind = 'handler'
-)
-
 SELECT
-    NULL::VARCHAR AS env, subject, service, source, repo, path, line, function, posture, caught,
-    (empty AND NOT is_signal)::INTEGER AS dropped,
+    NULL::VARCHAR AS env, subject, service, source, repo, path, line, function, posture, caught, guarded,
+    CASE
+        WHEN posture <> 'silent' THEN 'handled'
+        -- Cancellation and the end of an iterator are not errors.
+        WHEN regexp_full_match(caught, '(\W*[\w.]*(' || $signals || ')\W*)+') THEN 'signal'
+        ELSE coalesce(excuse, stake, 'harmless')
+    END AS outcome,
+    (outcome NOT IN ('handled', 'signal'))::INTEGER AS dropped,
     CASE WHEN coalesce(caught, '') = '' OR regexp_matches(caught, '\b((Base)?Exception|Throwable)\b')
         THEN 'catches-all'
     END AS fault_keys,
-    CASE
-        WHEN is_signal THEN 'catches a signal, not an error'
-        WHEN NOT empty AND posture = 'silent' THEN 'is not empty, though it neither logs nor counts'
-        WHEN NOT empty THEN 'the error is ' || posture
-    END AS message,
-    CASE WHEN dropped = 1 THEN 'Empty error handlers in ' || service_name END AS cause,
-    CASE dropped WHEN 1 THEN 'fail' WHEN 0 THEN 'pass' END AS verdict
-FROM handlers
+    'Handlers in ' || service_name || ' hide failures' AS hiding, 'Silent handlers in ' || service_name AS listed
+FROM error_places
+WHERE kind = 'handler'
 UNION ALL BY NAME
 SELECT
     subject, service, source, repo, folder AS path, 'unknown' AS verdict,

@@ -8,15 +8,21 @@ severity: warning
 needs: [code]
 */
 SELECT
-    NULL::VARCHAR AS env, subject, service, source, repo, path, line, fate, stop_path, stop_line,
+    NULL::VARCHAR AS env, subject, service, source, repo, fate, stop_path, stop_line, p.path || ':' || p.line AS site,
+    -- The line to edit is the one that loses the error.
+    if(fate = 'swallowed', coalesce(stop_path, p.path), p.path) AS path, if(fate = 'swallowed', coalesce(stop_line, p.line), p.line) AS line,
     CASE fate
         WHEN 'reaches' THEN 'an error reaches the caller'
         WHEN 'unseen' THEN 'cannot tell where an error goes: ' || stop
         ELSE stop
     END AS message,
+    -- A failure that is counted was thought about, and Redis's pub/sub drops messages by design.
+    CASE WHEN fate = 'swallowed' AND (is_telemetry OR how LIKE 'only counts%' OR EXISTS (
+        FROM publish_sites AS s WHERE (s.repo, s.path, s.line) = (p.repo, p.path, p.line) AND s.system = 'Redis pub/sub'
+    )) THEN 'info' END AS severity,
     CASE WHEN fate = 'swallowed' THEN 'Publish errors in ' || repo || ' are lost: ' || stop END AS cause,
     CASE WHEN fate = 'swallowed' THEN 'fail' WHEN fate IN ('reaches', 'retried') THEN 'pass' END AS verdict
-FROM error_places
+FROM error_places AS p
 WHERE kind = 'publish'
 UNION ALL BY NAME
 SELECT

@@ -3,6 +3,7 @@ title: A declared environment has no cluster
 why: Changes to it are reviewed, merged and counted as tested, and run nowhere.
 fix: Build its cluster, or delete all that declares it. The view `environment_declarations` lists each place.
 severity: critical
+outside_production: critical
 needs: [cluster|aws]
 */
 SELECT

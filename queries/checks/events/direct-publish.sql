@@ -8,11 +8,11 @@ fix: >-
   harm, say so in a comment on the call: `trueup: ephemeral <reason>`.
 severity: warning
 needs: [code]
-message: "{direct} of {sites} publish sites bypass the outbox; the first goes through {via}"
+message: "{?at least {is_partial}?}{direct} of {sites} publish sites bypass the outbox; the first goes through {via}"
 passed: "{outbox} outbox and {ephemeral} ephemeral publish sites, none direct"
 unknown: "no direct site was seen, but {missing}"
-observed: "{direct} direct, {outbox} outbox"
-totals: "{direct} direct and {outbox} outbox sites"
+observed: "{?at least {is_partial}?}{direct} direct, {outbox} outbox"
+totals: "{?at least {is_partial}?}{direct} direct and {outbox} outbox sites"
 confirm: "trueup sql {query}"
 fault_keys: fault_keys
 fault_size: direct
@@ -35,6 +35,9 @@ SELECT
     ephemeral,
     unresolved,
     unread_files,
+    unresolved + unread_files > 0 AS is_partial,
+    -- With no outbox in the repository, there is a design to discuss and no rule that is broken.
+    CASE WHEN direct > 0 AND sum(outbox) OVER (PARTITION BY repo) = 0 THEN 'info' END AS severity,
     direct + outbox + ephemeral + unresolved AS sites,
     concat_ws(
         ' and ',

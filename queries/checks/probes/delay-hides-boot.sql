@@ -3,6 +3,7 @@ title: An initial delay hides the boot time
 why: No pod is ready before the delay ends, so every rollout waits for it, and readings measure the delay alone.
 fix: Drop initialDelaySeconds, and let a startup probe's failureThreshold hold the budget.
 severity: warning
+outside_production: info
 needs: [cluster]
 params:
   min_delay_s: 30

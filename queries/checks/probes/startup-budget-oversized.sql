@@ -3,6 +3,7 @@ title: Startup budget far exceeds observed boots
 why: A pod that wedges while starting is restarted only when its whole budget has run out.
 fix: Lower the budget, leaving room for a cold start, and write the date and the reading beside it.
 severity: warning
+outside_production: info
 needs: [cluster]
 params:
   floor_s: 60

@@ -3,6 +3,7 @@ title: Liveness depends on something that a restart cannot mend
 why: When the dependency is down or in maintenance, every pod is restarted, and comes back cold.
 fix: Point liveness at a check of the process alone, or list the dependency in `liveness_allows`.
 severity: warning
+outside_production: info
 needs: [repo|cluster]
 fault_keys: not_allowed
 */
@@ -20,6 +21,7 @@ SELECT
     env, subject, service, verdict,
     CASE
         WHEN verdict = 'fail' THEN format('liveness depends on {} (from {})', dependencies, basis)
+            || coalesce('; the probe is at ' || probe_place, '')
         WHEN verdict = 'pass' AND len(gates) > 0
             THEN format('liveness depends on {}, which config allows', array_to_string(gates, ', '))
         WHEN verdict = 'pass' THEN format('liveness has no dependencies (from {})', basis)

@@ -3,6 +3,7 @@ title: A deploy drops requests
 why: Requests that fail on every deploy spend the error budget, and teach a team to deploy less.
 fix: Keep a replica serving (maxUnavailable 0), gate traffic on a readiness probe, and sleep a few seconds in preStop.
 severity: warning
+outside_production: info
 needs: [repo|cluster|prometheus]
 params:
   min_rollouts: 3
@@ -40,6 +41,8 @@ outcomes:
     fix: Shorten the preStop sleep, or raise terminationGracePeriodSeconds.
   no errors: {pass: "{observed}"}
   sound: {pass: "a replica keeps serving, traffic waits for readiness, and preStop fits the grace period (not measured)"}
+  no service: {pass: "no Service selects it, so it is sent no requests"}
+  unseen service: {unknown: "it would drop requests on a deploy ({declared}), but no Service was seen to select it; scan its Services too"}
   unmeasured: {unknown: "{observed}"}
   unsettled: {unknown: "{observed}, which does not settle it; scan again after more rollouts"}
   unclear strategy: {unknown: "whether a replica keeps serving cannot be told from {strategy}{measure}"}
@@ -50,7 +53,8 @@ SELECT
     * EXCLUDE (shown, fault, doubt, missing),
     CASE
         WHEN shown IS NOT NULL THEN if(shown = 'fail', 'errors rose', 'no errors')
-        WHEN fault IS NOT NULL THEN fault
+        WHEN NOT is_selected AND observed IS NULL THEN 'no service'
+        WHEN fault IS NOT NULL THEN if(is_selected, fault, 'unseen service')
         WHEN observed IS NOT NULL THEN if(missing IS NULL, 'unsettled', 'unmeasured')
         ELSE coalesce(doubt, 'sound')
     END AS outcome

@@ -1,13 +1,13 @@
 -- Each handler and each publish site that may not lose its event, under a subject that survives moved lines.
 WITH places AS (
     SELECT
-        'handler' AS kind, source, repo, service, path, line, function, posture, empty, counts, caught,
-        NULL AS fate, NULL AS stop_path, NULL AS stop_line, NULL AS stop_function, NULL AS how
+        'handler' AS kind, source, repo, service, path, line, function, posture, empty, counts, caught, stake, guarded, excuse,
+        NULL AS fate, NULL AS stop_path, NULL AS stop_line, NULL AS stop_function, NULL AS how, NULL AS is_telemetry
     FROM catches
     UNION ALL
     SELECT
-        'publish', source, repo, service, path, line, function, NULL, NULL, NULL, NULL,
-        fate, stop_path, stop_line, stop_function, how
+        'publish', source, repo, service, path, line, function, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+        fate, stop_path, stop_line, stop_function, how, is_telemetry
     FROM publish_errors AS errors
     WHERE NOT EXISTS (
         FROM publish_sites AS sites

@@ -20,11 +20,37 @@ settings AS (
     )
 ),
 
+-- No Service is shown to be absent unless all were seen.
+selections AS (
+    SELECT
+        source, env, namespace, kind, name, root,
+        CASE
+            WHEN bool_or(is_selected) THEN true
+            WHEN bool_or(is_selected IS NULL) THEN NULL
+            WHEN bool_and(if(
+                side = 'live',
+                EXISTS (
+                    FROM internal.object_listings AS l
+                    WHERE l.env = s.env AND l.kind = 'Service' AND (l.namespace IS NULL OR l.namespace = s.namespace)
+                ),
+                services > 0 AND NOT EXISTS (FROM unrendered AS u WHERE u.source = s.source AND coalesce(u.env = s.env, true))
+            )) THEN false
+        END AS is_selected
+    FROM internal.selections AS s
+    GROUP BY ALL
+),
+
 read AS (
     SELECT
-        *,
+        settings.*,
+        -- A dump may lack the Service that git declares.
+        coalesce(s.is_selected, (
+            SELECT nullif(bool_or(d.is_selected), false) FROM declared_matches AS m
+            JOIN selections AS d ON (d.source, d.kind, d.name, d.root) = (m.declared_source, m.kind, m.name, m.root)
+            WHERE (m.env, m.namespace, m.kind, m.name) = (settings.env, settings.namespace, settings.kind, settings.name)
+        )) AS is_selected,
         CASE
-            WHEN stops_all AND kind = 'StatefulSet' THEN 'stops its only replica'
+            WHEN stops_all AND settings.kind = 'StatefulSet' THEN 'stops its only replica'
             WHEN stops_all THEN if(has_volume_claim, 'stops for its volume', 'stops all')
             WHEN NOT gated THEN 'ungated'
             WHEN pre_stop_sleep_s > 0 AND pre_stop_sleep_s >= grace_s THEN 'oversleeps'
@@ -35,6 +61,9 @@ read AS (
             WHEN pre_stop_sleep_s IS NULL OR grace_s IS NULL THEN 'unclear hook'
         END AS doubt
     FROM settings
+    LEFT JOIN selections AS s
+        ON (s.source, s.kind, s.name) = (settings.source, settings.kind, settings.name)
+        AND (s.env, s.namespace, s.root) IS NOT DISTINCT FROM (settings.env, settings.namespace, settings.root)
 ),
 
 declared AS (
@@ -75,8 +104,10 @@ SELECT
     env, subject_of(namespace, kind, name, NULL) AS subject, shown, fault, doubt, missing, reading AS observed,
     starts_with(fault, 'stops') AS is_stop, fault = 'ungated' AS is_ungated, fault = 'oversleeps' AS is_oversleep,
     fault IS NULL AND doubt = 'no sleep' AS is_sleepless, path IS NOT NULL AS path_known,
-    -- A volume that one pod holds at a time leaves no choice of strategy.
-    CASE WHEN shown IS NULL AND stops_all AND has_volume_claim THEN 'info' END AS severity,
+    -- One replica, or a volume that one pod holds at a time, is a choice that was made with the gap in mind.
+    -- constants/conflict warns of a sleep that outlasts the grace period.
+    CASE WHEN shown IS NULL AND (fault = 'oversleeps' OR (stops_all AND (has_volume_claim OR replicas = 1))) THEN 'info' END AS severity,
+    is_selected,
     strategy || if(gated, ', gated on a probe', ', no readiness probe') || CASE
         WHEN NOT has_pre_stop THEN ', no preStop'
         ELSE ', preStop' || coalesce(format(' {:g} s of {} s', pre_stop_sleep_s, grace_s), '')

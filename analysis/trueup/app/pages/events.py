@@ -64,7 +64,7 @@ def _split(view: View) -> None:
     if not (sites := direct + outbox + unresolved):
         _no_sites()
         return
-    headline = f"{direct:,} of {sites:,} publish sites send directly"
+    headline = f"{'At least ' * bool(unresolved)}{direct:,} of {sites:,} publish sites send directly"
     st.subheader(headline + (f"; {unresolved:,} could not be resolved" if unresolved else ""), anchor=False)
     st.caption("A direct publish is lost if the process dies after its commit. An outbox row is sent later.")
     left, right = st.columns(2, gap="large")

@@ -41,6 +41,21 @@ class CallGraph:
             calls += [call for call in untyped if _named_after(call.receiver, owners[0])]
         return calls
 
+    def untraced_calls(self, function: Function) -> list[Expr]:
+        """After `callers`: calls of its name, in its service, on something whose type is not known."""
+        name = function.name or ""
+        if not re.search("publish|produce|event|message|kafka", name, re.IGNORECASE):
+            return []
+        traced = set(self.callers(function))
+        return [call for call in self._untyped[name, function.file.service.name] if call not in traced]
+
+    def is_named_elsewhere(self, function: Function) -> bool:
+        owner = function.owner.name if function.owner else function.name or ""
+        return any(
+            file is not function.file and owner in file.text
+            for file in self._program.mentioning(function.name or "")
+        )
+
     def callees(self, call: Expr) -> tuple[Function, ...]:
         """The declarations that a call names, narrowed among overloads by its arguments."""
         functions = self._resolver.value(call.target).functions

@@ -54,7 +54,7 @@ def collect_code(spec: RepoSpec, out: Harvest) -> None:
         if isinstance(row, CodeMetric):
             # A large server counts only the metrics that are asked for.
             out.requests.update(ExpressionRequest(None, name) for name in row.exposed)
-        written[type(row)] += not isinstance(row, PublishSite) or row.kind != "relay"
+        written[type(row)] += not isinstance(row, PublishSite) or row.kind not in ("relay", "task")
     date_constants(spec.folder, constants, partial(reread, program))
     out.extend(constants)
     out.summary = "no source code"

@@ -17,7 +17,14 @@ from typing import Any, TypeVar, cast
 
 from trueup.collectors.code.front_end import FrontEnd
 from trueup.collectors.code.ir import Variable
-from trueup.collectors.code.selection import has_generated_name, is_machine_made, production_paths
+from trueup.collectors.code.selection import (
+    has_generated_name,
+    is_for_a_screen,
+    is_machine_made,
+    is_script,
+    production_paths,
+    screen_folders,
+)
 from trueup.collectors.code.services import Service, Services
 from trueup.collectors.code.syntax import SourceFile
 from trueup.collectors.code.tree import SourceTree
@@ -46,6 +53,7 @@ class Program:
         # Every path outside tests and vendored folders, source code or not.
         self.paths = production_paths(tree.paths())
         self.services = Services(repo, self.paths, self.read_text)
+        self._screens = screen_folders(self.paths)
         self.files: dict[str, SourceFile] = {}
         # Path to the reason that it was not read.
         self.refused: dict[str, str] = {}
@@ -174,6 +182,9 @@ class Program:
             self.refused[path] = "is not UTF-8 text; save it as UTF-8"
         else:
             file = self.files[path] = SourceFile(path, text, front, language, self.services.of(path))
+            file.is_served = not (
+                path.startswith(self._screens) or is_script(path) or is_for_a_screen(path, text)
+            )
             for word in set(text.encode().translate(_BLANK_THE_REST).split()):
                 self._words[word].append(file)
 

@@ -1,12 +1,13 @@
 """Tell production code from tests, examples, and vendored, generated or minified code."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 _NEVER_PRODUCTION = re.compile(
     r"(?:^|/)(?:\.[^/]+|tests?|e2e|[^/]+[-._](?:e2e|tests)|__\w+__|mocks?|testdata|test[-_]?(?:util|helper)s?"
     r"|cypress|third[-_]?party|node_modules|bower_components|jspm_packages|site-packages|venv|_vendor"
-    r"|dist|generated(?:-sources|-test-sources)?|target/classes|(?:obj|bin)/(?:debug|release)|wwwroot/lib"
+    r"|dist|_?generated(?:-sources|-test-sources)?|target/classes|(?:obj|bin)/(?:debug|release)|wwwroot/lib"
     r"|src/(?:it|jmh|testFixtures)|(?-i:[^/]+\.\w*(?:Tests?|Specs)|\w+Tests|src/[a-z]\w*Test))/",
     re.IGNORECASE,
 )
@@ -32,6 +33,33 @@ _MARK_OR_TYPE = re.compile(
     r"|(?:public|final|abstract|class|interface|enum|record)\b)",
     re.MULTILINE,
 )
+_NOT_A_SERVER = re.compile(
+    r"\.[jt]sx$|(?:^|/)(?:wwwroot|static|assets|frontend|admin-ui|web-?ui|jmh[\w-]*)/|(?:^|/)public/.*\.js$"
+    r"|TestUtils?\.|(?:jest|vite|vitest|playwright|cypress|webpack)\.config\."
+)
+_BROWSER_CODE = re.compile(
+    r"""from ['"](?:react|vue|svelte|@angular/|@tanstack/react)"""
+    r"""|\b(?:document|window)\.(?:query|getEl|addEv|loca)"""
+    r"|^import (?:android\.(?:view|widget)|androidx\.compose|javafx|javax\.swing)|^using Microsoft\.Maui",
+    re.MULTILINE,
+)
+_SCREEN_CLUES = (
+    "react",
+    "vue",
+    "svelte",
+    "@angular",
+    "document.",
+    "window.",
+    "android",
+    "javafx",
+    "swing",
+    "Maui",
+)
+_SCRIPT = re.compile(
+    r"(?:^|/)(?:scripts?|tools?|hack|bin|devtools|migrations?|management/commands|cli|ci|docs?|evals?)/"
+    r"|(?:^|/)(?:setup|conftest|manage|noxfile|gulpfile)\.\w+$|\.config\.\w+$"
+)
+_MARKUP = (".tsx", ".jsx", ".vue", ".svelte")
 _HEADER_CHARACTERS = 1500
 _MINIFIED_LINE_LENGTH = 500
 _MINIFIED_CHARACTERS_PER_SIGN = 100
@@ -50,6 +78,31 @@ def production_paths(paths: list[str]) -> list[str]:
         return f"{own[:-1]}_/{path.removeprefix(own)}" if own else path
 
     return [path for path in paths if not in_skipped_folder(without_feature(path) if features else path)]
+
+
+def is_for_a_screen(path: str, text: str) -> bool:
+    may_draw = not path.endswith((".go", ".py")) and any(clue in text for clue in _SCREEN_CLUES)
+    return bool(_NOT_A_SERVER.search(path) or (may_draw and _BROWSER_CODE.search(text)))
+
+
+def is_script(path: str) -> bool:
+    return bool(_SCRIPT.search(_PACKAGES.sub(r"\1", path)))
+
+
+def screen_folders(paths: list[str]) -> tuple[str, ...]:
+    """Folders of which a third is markup, and that have no server below them."""
+    code, markup, servers = Counter[str](), Counter[str](), set()
+    for path in paths if any(path.endswith(_MARKUP) for path in paths) else ():
+        if path.endswith((".ts", ".js", *_MARKUP)):
+            folders = [path[: found.end()] for found in re.finditer("/", path)]
+            code.update(folders)
+            markup.update(folders * path.endswith(_MARKUP))
+            servers.update(
+                folders * bool(re.search(r"(?:^|/)(?:server|backend|api|workers?)/|\.server\.", path))
+            )
+    return tuple(
+        folder for folder, count in markup.items() if 3 * count >= code[folder] and folder not in servers
+    )
 
 
 def in_skipped_folder(path: str) -> bool:

@@ -26,6 +26,8 @@ class SourceFile:
     fault: str | None = None
     # True once a shared analysis points into the syntax tree, which must then stay.
     pinned: bool = False
+    # False for a script, and for code that runs on a user's screen.
+    is_served: bool = True
 
     @cached_property
     def syntax(self) -> Syntax:

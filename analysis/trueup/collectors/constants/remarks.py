@@ -20,7 +20,7 @@ _TEMPORARY = re.compile(
 _REASON = re.compile(
     r"(?i)\b(?:because|since|so|as|needs?|takes?|otherwise|due to|enough|must|may|can|up to"
     r"|to (?:allow|avoid|prevent"
-    r"|match|cover|give|let|keep|stay))\b|https?://"
+    r"|match|cover|give|let|keep|stay))\b|https?://|\d"
 )
 _UNDOES = re.compile(
     r"(?i)^\W*(?:\w+(?:\(.*\))?: *)?(?:revert|undo|remove|restore)\b"

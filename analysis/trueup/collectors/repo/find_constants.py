@@ -80,9 +80,7 @@ class Constants:
                 reason = f"its constants are not read: {error}"
                 self._notes.append(Unread(repo=self._repo, path=path, reason=reason, gap=is_damaged))
 
-    def dated(
-        self, settings: Iterable[InForce | DeadSetting] = (), catalogue: Catalogue | None = None
-    ) -> list[Row]:
+    def dated(self, settings: Iterable[Row] = (), catalogue: Catalogue | None = None) -> list[Row]:
         """With the lines that set what is in force."""
         named = {one.path for one in self._found}
         self._add_figures([one for one in settings if isinstance(one, InForce)], catalogue or shipped())

@@ -140,7 +140,7 @@ def _judged(kind: Kind, holder: Holder, value: Value, gauges: Gauges) -> _Verdic
             _WORST_FIRST.index(one.state),
             not one.figures.known,
             not one.figures.is_served,
-            not one.observed,
+            not one.figures.missing,
         ),
         default=None,
     )
@@ -149,12 +149,8 @@ def _judged(kind: Kind, holder: Holder, value: Value, gauges: Gauges) -> _Verdic
 def _against(kind: Kind, value: Value, reading: Reading, figures: Figures) -> tuple[State, str | None]:
     known = figures.known
     if not known:
-        return (
-            "unknown",
-            figures.missing
-            or f"a scan of its cluster would settle it, once it has {reading.cluster} to show"
-            * (not reading.only_fails)
-            or None,
+        return "unknown", figures.missing or (
+            None if reading.only_fails else "a scan of its cluster may settle it"
         )
     said = partial(_said, kind=kind, known=known)
     if exported := figures.exported:

@@ -118,10 +118,15 @@ class Pairs:
             and all(one.basis != "class default" for one in sides.values())
         )
         if not holds and (pair.urgent or pair.calm):
-            known = self._figures(holder, container, sides) | numbers
+            beside = {kind: some[0].value for kind, some in holder.seen_from(container).items()}
+            known = beside | self._figures(holder, container, sides) | numbers
             is_urgent = bool(is_met(pair.urgent, known)) or (is_urgent and not is_met(pair.calm, known))
         words = (words or {}) | {kind: f"{number:g}" for kind, number in numbers.items()}
         words |= {kind: one.in_words(self._catalogue.kind[one.kind].unit) for kind, one in sides.items()}
+        for kind, one in sides.items():
+            words[kind] += f" (its {self._catalogue.kind[one.kind].title})" * (
+                one.kind != kind and not pair.each
+            )
         first, *others = sorted(sides.values(), key=lambda one: not one.path)
         other = next((one for one in reversed(others) if one.path and one.line), None)
         return Conflict(

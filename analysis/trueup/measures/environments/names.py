@@ -30,6 +30,13 @@ def usual_spelling(name: str) -> str:
     return "-".join(words(name))
 
 
+@lru_cache(maxsize=4096)
+def may_be_production(env: str | None) -> bool:
+    """Only a name that says otherwise, such as `staging` or `eu-dev2`, shows that it is not."""
+    stages = {_USUAL[word.rstrip("0123456789")] for word in words(env or "") if is_stage(word)}
+    return not stages or "prod" in stages
+
+
 def is_stage(word: str) -> bool:
     """Tell whether a word such as `prod` or `qa2` names a stage of delivery."""
     return word.rstrip("0123456789") in _USUAL

@@ -107,6 +107,9 @@ def probe_dependencies(db: Database) -> Iterator[ProbeDependencies]:
                 reports=sorted(set(answer.reports) - set(gates)),
                 basis=answer.basis,
                 doubt=answer.doubt,
+                probe_place=f"{probe['path']}:{probe['line']}"
+                if probe["line"] and answer.place and "path" in answer.place
+                else None,
                 source=probe["source"],
                 **_place(answer.place if answer.place and "path" in answer.place else probe),
             )

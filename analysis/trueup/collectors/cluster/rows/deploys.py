@@ -45,6 +45,7 @@ def deploy_rows(obj: KubeObject, workload: Workload) -> Iterator[DeploySetting]:
             has_pre_stop=bool(hook),
             pre_stop_sleep_s=_sleep_s(hook),
             grace_s=_DEFAULT_GRACE_S if grace is None else _whole(grace),
+            replicas=workload.replicas,
             root=workload.root,
             repo=workload.repo,
             path=workload.path,

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from trueup.collectors.code.constants.forms import Setting, settings_at
 from trueup.collectors.code.constants.layout import Blocks, Prose, annotated, block_name
+from trueup.collectors.code.selection import is_for_a_screen
 from trueup.collectors.code.syntax import SourceFile
 from trueup.collectors.constants.comments import justification
 from trueup.collectors.constants.names import classify, default_unit, looks_secret
@@ -21,16 +22,6 @@ _FEW_WORDS = 40
 _LONGEST_LINE = 1000
 # Worth a closer look: the name is followed by a call, or by a number on that line or after its `=`.
 _MAY_BE_SET = re.compile(r"\((?!\))|(?: =\n)?[^\n]{0,100}?(?:\b\d|time\.|PT\d)")
-_NOT_A_SERVER = re.compile(
-    r"\.[jt]sx$|(?:^|/)(?:wwwroot|static|assets|frontend|admin-ui|web-?ui|jmh[\w-]*)/|(?:^|/)public/.*\.js$"
-    r"|TestUtils?\.|(?:jest|vite|vitest|playwright|cypress|webpack)\.config\."
-)
-_BROWSER_CODE = re.compile(
-    r"""from ['"](?:react|vue|svelte|@angular/|@tanstack/react)"""
-    r"""|\b(?:document|window)\.(?:query|getEl|addEv|loca)"""
-    r"|^import (?:android\.(?:view|widget)|androidx\.compose|javafx|javax\.swing)|^using Microsoft\.Maui",
-    re.MULTILINE,
-)
 _NOISE = re.compile(
     r"\b(?:animation|debounce|toast|tooltip|typing|fade|hover|scroll|buckets?|histogram|errno|exception)\b"
     r"|^(?:err|e|status|code|http status|sc|exit|state|flag|op)\b|\b(?:unknown|invalid|unset|field number)\b"
@@ -48,13 +39,12 @@ _PYTHON_CLIENT = re.compile(r"\b(?:httpx|requests|asyncio|subprocess)\.|\burlope
 def sites_in(file: SourceFile, words: Collection[str], keep: Collection[str] = ()) -> Iterator[Site]:
     """What the file sets under any of these identifiers. Those in `keep` count as justified."""
     found = list(_settings(file, words))
-    if not found or _NOT_A_SERVER.search(file.path):
+    if not found or is_for_a_screen(file.path, file.text):
         return
-    in_browser = file.front.name not in ("go", "python") and _is_for_a_screen(file.text)
     lines = file.text.split("\n")
     blocks, seen = Blocks(lines), Counter[str]()
     index = position = 0
-    for start, setting in [] if in_browser else found:
+    for start, setting in found:
         index += file.text.count("\n", position, start)
         position = start
         if len(lines[index]) > _LONGEST_LINE:
@@ -126,22 +116,6 @@ def _occurrences(text: str, word: str) -> Iterator[tuple[int, int]]:
         end = start + len(word)
         if not (WORD.match(text, end, end + 1) or (start and WORD.match(text, start - 1, start))):
             yield start, end
-
-
-def _is_for_a_screen(text: str) -> bool:
-    clues = (
-        "react",
-        "vue",
-        "svelte",
-        "@angular",
-        "document.",
-        "window.",
-        "android",
-        "javafx",
-        "swing",
-        "Maui",
-    )
-    return any(clue in text for clue in clues) and bool(_BROWSER_CODE.search(text))
 
 
 def _first_line(lines: list[str], index: int, headers: list[str]) -> int:

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from trueup.collectors.code.program import Program
 from trueup.collectors.code.publish.climb import Hop, publishing
+from trueup.collectors.code.publish.untraced import unused_senders
 from trueup.tables.code import PublishSite
 
 _COMMENT_LINE = re.compile(r"//|#|/\*(?!.*\*/\s*\S)|\*(?:\s|/?\s*$)")
@@ -30,6 +31,26 @@ def extract(program: Program) -> Iterator[PublishSite]:
             topic=site.topic,
             via=site.via,
             reason=reason,
+        )
+    found = publishing(program)
+    followed = {
+        hop.call.file.service
+        for site in (*found.sites, *found.sinks)
+        if site.kind != "task"
+        for hop in site.chain()
+    }
+    for file, line, name in unused_senders(program, followed):
+        yield PublishSite(
+            repo=program.repo,
+            service=file.service.name,
+            path=file.path,
+            line=line,
+            end_line=line,
+            function=None,
+            kind="unresolved",
+            system="a producer whose calls were not found",
+            topic=None,
+            via=name,
         )
 
 

@@ -32,7 +32,7 @@ def read_sites(tree: SourceTree, spec: RepoSpec) -> CommitSites:
     """Every tree is read with today's settings, so that only the code differs."""
     program = Program(tree, spec.name, spec.code)
     rows = [row for row in publish_sites.extract(program) if isinstance(row, PublishSite)]
-    sites = [Site(row, _text(program, row)) for row in rows if row.kind != "relay"]
+    sites = [Site(row, _text(program, row)) for row in rows if row.kind not in ("relay", "task")]
     return CommitSites(tree, sites, {path: program.services.of(path).name for path in _unread(program)})
 
 

@@ -26,6 +26,19 @@ _BACKGROUND = re.compile(
 )
 _FUTURE_CALLBACKS = ("whenComplete", "whenCompleteAsync", "exceptionally", "handle", "addCallback")
 _MARKS_SENT = re.compile(r"(mark|set)\w*(sent|published|processed|dispatched|done)|delete", re.IGNORECASE)
+_SETTLES = re.compile(rf"{_MARKS_SENT.pattern}|remove|ExecuteDelete", re.IGNORECASE)
+# By language, the system and method of each send that only queues.
+_QUEUES = {
+    "csharp": "Kafka Produce",
+    "go": "Kafka (?:Produce|ProduceChannel|TryProduce|Input)|NATS PublishAsync|Google Pub/Sub Publish",
+    "java": "Kafka send\\w*|Google Pub/Sub publish",
+    "kotlin": "Kafka send\\w*|Google Pub/Sub publish",
+    "python": "Kafka (?:produce|send)|Google Pub/Sub publish",
+    "typescript": "Kafka produce",
+}
+_WAITS = re.compile(
+    r"(?i)\.flush\(|commitTransaction|deliver\w*(?:chan|report)|<-|\.Get\(ctx|PublishAsyncComplete"
+)
 _KEEPS_EVENT = re.compile(r"publish|produce|enqueue|save|store|persist|insert|push|retry", re.IGNORECASE)
 _WORDS = {"silent": "drops", "logged": "only logs", "counted": "only counts"}
 
@@ -45,6 +58,10 @@ def stop_of(program: Program, site: Hop) -> Stop | None:
     """None when the error reaches the caller of the function that holds the site."""
     hops = list(site.chain())[::-1]
     doubt = _unseen_body(program, hops[0])
+    if queued := _only_queued(site, hops[0]):
+        if queued.fate == "swallowed":
+            return queued
+        doubt = doubt or queued
     for hop, above in zip(hops, [*hops[1:], None], strict=True):
         for stop in _stops(hop):
             if stop.fate == "unseen":
@@ -64,6 +81,40 @@ def stop_of(program: Program, site: Hop) -> Stop | None:
     return doubt
 
 
+def _only_queued(site: Hop, sink: Hop) -> Stop | None:
+    """The client has taken the event, and the broker may still refuse it."""
+    call, function = sink.call, sink.call.file.syntax.named_function_around(sink.call.node)
+    queues = _QUEUES.get(call.file.front.name)
+    if not (function and queues and re.fullmatch(queues, f"{sink.sink.system} {call.name}")):
+        return None
+    bodies = [hop.call.file.syntax.named_function_around(hop.call.node) for hop in site.chain()]
+    is_told = any(part.kind == "function" or part.label in ("callback", "on_delivery") for part in call.parts)
+    is_taken = call.file.front.name != "go" and not is_discarded(call.node)
+    if (
+        is_told
+        or is_taken
+        or _is_awaited(call.node)
+        or any(one and _WAITS.search(one.node.text()) for one in bodies)
+    ):
+        return None
+    later = site.call.file.syntax.calls_in(bodies[0].node) if bodies[0] and site.kind == "relay" else []
+    if settles := next(
+        (one for one in later if _SETTLES.match(one.name) and one.lines > site.call.lines), None
+    ):
+        return Stop(
+            "swallowed",
+            site,
+            settles.node,
+            f"calls {settles.name} while {call.name} has only queued the event",
+        )
+    return Stop("unseen", sink, call.node, f"does not wait for the result of {call.name}")
+
+
+def _is_awaited(node: SgNode) -> bool:
+    parent = node.parent()
+    return bool(parent and parent.kind().startswith("await"))
+
+
 def _unseen_body(program: Program, sink: Hop) -> Stop | None:
     is_declared = sink.call in program.shared(DeclaredWrappers).calls
     if sink.kind == "unresolved" or is_declared or "wrapper" in sink.sink.system.lower():
@@ -74,6 +125,8 @@ def _unseen_body(program: Program, sink: Hop) -> Stop | None:
 def _stops(hop: Hop) -> Iterator[Stop]:
     """What stands between one call and the caller of the named function around it, innermost first."""
     call, syntax = hop.call, hop.call.file.syntax
+    if hop.is_deferred:
+        yield Stop("unseen", hop, call.node, "publishes in a closure, which may run later")
     dialect, function = DIALECTS[syntax.front.name], syntax.named_function_around(call.node)
     if syntax.front.name == "go":
         yield from _go_stops(hop)

@@ -16,6 +16,7 @@ _LOGS = re.compile(
     r"(?i:(^|[._])log(ger|ging)?($|[._(])|logger|console\.|^print|\.f?print|stderr|sentry|^warn|winston|pino"
     r"|(capture|record|track|notice)_?(exception|error)|print_exc|^(debug|trace|timber)\b|slog\.|logrus\.)"
     r"|(^|\.)_?[lL]og[A-Z]|Log\.|\.(warn|warning|debug|info|exception|severe)$"
+    r"|\.(Error|Warn|Info|Debug|Err)\.(\w+\.)*(Msgf?|Send)$|\.With(Error|Fields?)\.(Error|Warn|Info)\w*$|\.at(Error|Warn)\."
 )
 _COUNTS = re.compile(
     r"\.(inc|increment)$|(metric|counter|meter|statsd|prometheus|telemetry)\w{0,60}+(\(\))?\W*\."
@@ -34,6 +35,10 @@ _RAISES = re.compile(
 _ANSWERS = re.compile(r"\b(status|sendStatus|code|WriteHeader)\((\s*[45]\d\d|.*(Error|ERROR|Unavailable))")
 # A value that tells the caller of a failure, as opposed to a fallback that hides it.
 _FAILURE = re.compile(r"\bfalse\b|fail|error|\berr\b|problem|bad_?request|\b5\d\d\b", re.IGNORECASE)
+_GATHERS = re.compile(
+    r"(?i)[\w.]*(?:join|append|combine|wrapf?|errorf|concat|(?:error|exception)\b)[\w.]*\(|new \w*(?:Error|Exception)"
+)
+_MARKS_FAILED = re.compile(r"(?i)(^|\.)_?(mark|set)\w{0,30}fail")
 _CONTINUATIONS = frozenset({"next", "done", "cb", "callback"})
 _NO_OPS = frozenset({"pass", "...", ";", "Unit", "{}"})
 _STATEMENT_HOLDERS = frozenset({"expression_statement", "statements", "go_statement", "defer_statement"})
@@ -127,7 +132,13 @@ def read(syntax: Syntax, handler: Handler, body: SgNode | None, error: str | Non
     for node in syntax.find((*dialect.jumps, *dialect.assignments, *syntax.front.calls), body):
         kind = node.kind()
         if kind in dialect.assignments:
-            handler.propagates |= bool(error) and pick_text(node, "right|-1") == error
+            given = pick_text(node, "right|-1") or ""
+            gathers = (
+                error
+                and _GATHERS.match(given)
+                and re.search(rf"(?<![\w.]){re.escape(error)}\b", _code(given))
+            )
+            handler.propagates |= given == error or bool(gathers)
         elif kind not in dialect.jumps:
             call = syntax.expression(node)
             handler.calls.append(call)
@@ -175,6 +186,9 @@ def _read_call(handler: Handler, call: Expr, error: str | None, body: SgNode, de
     if _COUNTS.search(callee):
         handler.counts = True
         return True
+    if _MARKS_FAILED.search(callee):
+        handler.propagates = True
+        return False
     is_whole_step = call.node == body or is_discarded(call.node)
     may_be_helper = is_whole_step and depth < _MAX_HELPER_DEPTH
     if may_be_helper and (helper := _own_function(syntax, call.target)):

@@ -12,6 +12,7 @@ from trueup.collectors.code.ir import Expr, Function, TypeDecl
 from trueup.collectors.code.program import Program
 from trueup.collectors.code.publish import roles
 from trueup.collectors.code.publish.sinks import SinkFinder, select
+from trueup.collectors.code.publish.untraced import UNTRACED, publisher_like_calls
 from trueup.collectors.code.publish.wiring import wired
 from trueup.collectors.code.publish.wrappers import DeclaredWrappers
 from trueup.collectors.code.resolve import Resolver
@@ -36,6 +37,8 @@ class Hop:
     # The carrier that this call enters, and the next call inside it. None at the sink.
     callee: Function | None = None
     below: Hop | None = None
+    # The event reaches this call through a closure, so an error may not come back.
+    is_deferred: bool = False
 
     def chain(self) -> Iterator[Hop]:
         """This call and each one below it, down to the sink."""
@@ -69,7 +72,9 @@ def publishing(program: Program) -> Publishing:
 def _analyse(program: Program) -> Publishing:
     climb = _Climb(program, {})
     if climb.polled_stores:
-        climb = _Climb(program, climb.polled_stores)
+        again = _Climb(program, climb.polled_stores)
+        # What nothing is seen to write to is no outbox.
+        climb = again if len(again.sinks) > len(climb.sinks) else climb
     agreed = (_agreed(program, hops) for hops in climb.sites.values())
     sites = sorted(agreed, key=lambda hop: (hop.call.file.path, hop.call.lines))
     return Publishing(sites, climb.sinks, climb.finder)
@@ -125,6 +130,14 @@ class _Climb:
         # In `insert(outbox).values(row)` the last call is the one that is given the event.
         chained = {hop.call.receiver for hop in self.sinks if hop.kind == "outbox"}
         self.sinks = [hop for hop in self.sinks if hop.kind != "outbox" or hop.call not in chained]
+        known = {hop.call for hop in self.sinks}
+        self.sinks += [
+            Hop(call, "unresolved", UNTRACED, list(call.parts), select(call, UNTRACED.topic))
+            for call in sorted(
+                publisher_like_calls(program, known, self.finder.ignored),
+                key=lambda one: (one.file.path, one.lines),
+            )
+        ]
         queue = [hop for hop in self.sinks if not self._is_wake_up(hop)]
         for hop in queue:
             queue += self._step(hop)
@@ -138,6 +151,8 @@ class _Climb:
             around.owner = around.file.front.owner(self._program, around)
         topics = hop.topics or self._type_fields(hop)
         payload, topic = origins(hop.payload), origins(topics)
+        if handed := roles.behind_closure(payload, hop.call):
+            payload.handed, hop = handed, replace(hop, is_deferred=True)
         own_topic = next(filter(None, map(self._resolver.constant, topics)), None)
         hop = replace(hop, topic=own_topic or hop.topic)
         if hop.kind == "outbox" and roles.saves_stored_row(payload, self.finder):
@@ -152,6 +167,11 @@ class _Climb:
         names_event = names_event and not self._is_shared_stream(hop, payload)
         if function := roles.carrier(payload, topic, names_event, hop.call):
             callers = self._graph.callers(function)
+            if not callers and hop.kind == "direct" and self._graph.is_named_elsewhere(function):
+                # It is used in a way that cannot be followed, so any number of sites may lie behind it.
+                return self._site(
+                    replace(hop, kind="unresolved" if roles.is_general_purpose(function, topic) else "direct")
+                )
             if callers or roles.is_general_purpose(function, topic):
                 return self._above(hop, function, callers, payload, topic)
         if is_send and roles.lives_in_relay(hop.call):
@@ -189,6 +209,8 @@ class _Climb:
         carried = [one for one in payload.handed if one.parameter.function is function]
         naming = [one for one in topic.handed if one.parameter.function is function]
         naming = naming or list(filter(roles.names_topic, carried))
+        for call in self._graph.untraced_calls(function) if hop.kind == "direct" else ():
+            self._site(replace(hop, call=call, kind="unresolved", topic=None, callee=function, below=hop))
         return [
             replace(
                 hop,
@@ -196,6 +218,7 @@ class _Climb:
                 kind=self._declared.kind_of(function, call) or hop.kind,
                 payload=[value for one in carried for value in arguments_for(one, call)],
                 topics=[value for one in naming for value in arguments_for(one, call)],
+                is_deferred=False,
                 callee=function,
                 below=hop,
             )

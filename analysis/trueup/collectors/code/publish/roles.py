@@ -93,6 +93,25 @@ def carrier(payload: Origins, topic: Origins, names_event: bool, call: Expr) -> 
     return function if generic and whole and _is_thin(function, call, payload) else None
 
 
+def behind_closure(payload: Origins, call: Expr) -> list[Handed]:
+    """Where a closure is given the event, the parameters of the function around it that bring the event."""
+    function = call.file.syntax.named_function_around(call.node)
+    if not function or not payload.handed or any(one.parameter.function.name for one in payload.handed):
+        return []
+    if any(expr.kind in ("record", "new") for expr in payload.expressions) or not _GENERIC_NAME.fullmatch(
+        function.name or ""
+    ):
+        return []
+    words = (word for parameter in function.parameters for word in re.findall(r"\w+", parameter.text()))
+    variables = (call.file.syntax.visible(word, call.node) for word in words)
+    own = (
+        Handed(one.parameter, one, None)
+        for one in variables
+        if one and one.parameter and one.parameter.function is function
+    )
+    return [one for one in own if _is_event(one) or _PAYLOAD.search(one.name)][:1]
+
+
 def names_topic(handed: Handed) -> bool:
     """Whether a parameter inside the payload is the event's type."""
     if _EVENT_TYPE.search(handed.name):

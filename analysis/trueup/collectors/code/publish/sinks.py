@@ -27,6 +27,8 @@ class SinkFinder:
     def __init__(self, program: Program, polled: Mapping[str, set[Service]]) -> None:
         """`polled` gives the outboxes that have another name, with the services that relay or define each."""
         self._program, self._resolver = program, program.shared(Resolver)
+        # Calls that only look like a publish.
+        self.ignored: set[Expr] = set()
         self._polled, self._outboxes = polled, ["outbox", *sorted(polled)]
         # `OrderEvent` is also the table `order_events`.
         spellings = ("_?".join(map(re.escape, _words(name))) for name in self._outboxes)
@@ -56,6 +58,8 @@ class SinkFinder:
                     continue
                 if sink and sink.kind != "ignore" and not (sink.store and self._is_namesake(call)):
                     yield call, sink
+                elif sink:
+                    self.ignored.add(call)
         yield from implied.items()
 
     def store_names(self, call: Expr) -> list[str]:
@@ -123,6 +127,7 @@ class SinkFinder:
     def _matches(self, sink: Sink, call: Expr) -> bool:
         return (
             self._receiver_fits(sink, call)
+            and (not sink.given or bool(select(call, sink.given)))
             and (not sink.enabled_by or self._is_enabled(sink.enabled_by, call))
             and (not sink.marked or self._search(sink.marked, call.file.front.marks(self._program, call)))
             and (not sink.called_on or self._search(sink.called_on, [_receiver_name(call)]))

@@ -27,7 +27,7 @@ from trueup.collectors.repo.roots import Declared, Release, Root, is_inside
 from trueup.collectors.repo.targets import RenderedRoot
 from trueup.config.sources import RepoSpec
 from trueup.decoding import as_utf8
-from trueup.tables.in_force import DeadSetting, InForce
+from trueup.tables.schema import Row
 
 _GRACE = "terminationGracePeriodSeconds"
 _MAX_VALUES_BYTES = 2**20
@@ -35,14 +35,12 @@ _HOLDS_FIGURES = re.compile(rb"limits:|minAvailable:|max_connections|retentionSi
 _MANIFEST = re.compile(rb"(?m)^(?:- )?(?:apiVersion|kind|openapi|services|jobs|op|AWSTemplate\w+):")
 
 
-def find_in_force(
-    readings: list[RenderedRoot], renderers: Renderers, spec: RepoSpec
-) -> list[InForce | DeadSetting]:
+def find_in_force(readings: list[RenderedRoot], renderers: Renderers, spec: RepoSpec) -> list[Row]:
     found = _Environments(renderers, spec)
     for reading in readings:
         found.read(reading)
     found.read_loose_values()
-    rows: list[InForce | DeadSetting] = [row for one in found.platforms.values() for row in one.rows()]
+    rows: list[Row] = [row for one in found.platforms.values() for row in one.rows()]
     rows += queue_settings(renderers.checkout, renderers.layout, spec)
     dead = [one for platform in found.platforms.values() for one in platform.dead]
     dead += unread_values([reading.root for reading in readings], renderers)

@@ -18,6 +18,7 @@ from trueup.config.kinds import Catalogue
 from trueup.measures.constants.options import options_in
 from trueup.measures.constants.spellings import amount
 from trueup.measures.constants.tuning import is_tuning
+from trueup.tables.deploys import Selection
 from trueup.tables.in_force import DeadSetting, InForce, Why
 
 AROUND = (
@@ -25,6 +26,8 @@ AROUND = (
     "VirtualService", "PersistentVolumeClaim", "ConfigMap",
 )  # fmt: skip
 _LARGEST_SETTINGS = 2**16
+_OF_ONE_POD = re.compile(r"pod-template-hash$|/pod-name$|revision-hash$|^deployment$")
+_PINS = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
 _MOST_HOST_TEXT = 2000
 _DATABASE_SUFFIXES = ("", "-rw", "-r", "-app", "-superuser", "-primary", "-pooler")
 Held = tuple[KubeObject, Origin]
@@ -44,6 +47,7 @@ class Owner:
     # The words in each container's variables, some of which name hosts.
     hosts: dict[str | None, set[str]] = field(default_factory=dict)
     services: set[str] = field(default_factory=set)
+    may_be_reached: bool = False
 
     @property
     def subject(self) -> str:
@@ -94,7 +98,7 @@ class Platform:
             list, {key: some for key, some in self._by_name.items() if key[0] != kind}
         )
 
-    def rows(self) -> Iterator[InForce]:
+    def rows(self) -> Iterator[InForce | Selection]:
         self.owners += [self._workload(obj, origin) for obj, origin in self._workloads]
         index = _Index(self.owners)
         self._scale(index)
@@ -111,6 +115,17 @@ class Platform:
         ]
         for owner in self.owners:
             yield from self._rows_of(owner, databases)
+            if owner.kind in ("Deployment", "StatefulSet", "Rollout", "DeploymentConfig"):
+                yield Selection(
+                    side=owner.origin.side,
+                    env=owner.origin.env,
+                    kind=owner.kind,
+                    name=owner.name,
+                    namespace=owner.namespace,
+                    root=owner.origin.root,
+                    is_selected=bool(owner.services) or (None if owner.may_be_reached else False),
+                    services=len(self._around["Service"]),
+                )
 
     def _workload(self, obj: KubeObject, origin: Origin) -> Owner:
         catalogue, pod, metadata = self._catalogue, template_path(obj), obj["metadata"]
@@ -122,6 +137,15 @@ class Platform:
         owner.found[None] += in_fields(catalogue, obj["kind"], obj, (), origin, "template")
         owner.found[None] += in_fields(catalogue, "pod", obj, pod, origin, "template")
         self._claims(owner, obj)
+        marks = dig(obj, *pod[:-1], "metadata", "annotations")
+        if any(spelled(dig(marks, key)) == value for key, value in _PINS.items()):
+            owner.found[None] += in_settings(catalogue, [Setting("do not evict", "1", Place, "default")])
+        ports = (
+            port for one in mappings(dig(obj, *pod, "containers")) for port in mappings(one.get("ports"))
+        )
+        owner.may_be_reached = (
+            bool(dig(obj, *pod, "hostNetwork")) or not labels or any("hostPort" in one for one in ports)
+        )
         for path, role, container in containers_of(dig(obj, *pod)):
             if role == "init" and origin.side == "live":
                 continue
@@ -223,7 +247,14 @@ class Platform:
         labels = selector if is_service else dig(selector, "matchLabels")
         if not (isinstance(labels, dict) and labels) or dig(selector, "matchExpressions"):
             return
-        owners = index.labelled(labels, obj, origin)
+        # Controllers give each pod these, so no template has them.
+        labels = {key: value for key, value in labels.items() if not (is_service and _OF_ONE_POD.search(key))}
+        fitting = index.labelled(labels) if labels else []
+        owners = _nearest(fitting, obj, origin)
+        for owner in fitting if is_service and origin.side == "declared" else ():
+            owner.may_be_reached |= not (owner.namespace and obj["metadata"]["namespace"]) or owner.is_beside(
+                obj, origin
+            )
         for owner in owners if is_service else ():
             index.serve(name, owner)
         # A budget over several workloads counts all their pods.
@@ -332,16 +363,15 @@ class _Index:
     def named(self, name: str, obj: KubeObject, origin: Origin) -> list[Owner]:
         return _nearest(self._by_name.get(name, []), obj, origin)
 
-    def labelled(self, labels: Mapping[str, object], obj: KubeObject, origin: Origin) -> list[Owner]:
+    def labelled(self, labels: Mapping[str, object]) -> list[Owner]:
         fewest = min(
             (self._by_label.get((key, spelled(value)), []) for key, value in labels.items()), key=len
         )
-        fitting = [
+        return [
             one
             for one in fewest
             if all(spelled(one.labels.get(key)) == spelled(value) for key, value in labels.items())
         ]
-        return _nearest(fitting, obj, origin)
 
     def serve(self, service: str, owner: Owner) -> None:
         owner.services.add(service)
