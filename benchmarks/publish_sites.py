@@ -23,7 +23,8 @@ def fits(site, label):
 
 def main(labelled, checkouts):
     print(
-        "| Repository | Right | Wrong | Missed | Unresolved | Precision | Recall |\n|---|--:|--:|--:|--:|--:|--:|"
+        "| Repository | Right | Wrong | Missed | Unresolved | Precision | Recall |\n"
+        "|---|--:|--:|--:|--:|--:|--:|"
     )
     for case in map(json.loads, Path(labelled).read_text().splitlines()):
         name = case["repo"].partition("/")[2]

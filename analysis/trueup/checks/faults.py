@@ -18,7 +18,7 @@ class Fault:
         return cls(result.fault_keys, result.fault_size)
 
     def beyond(self, earlier: Self) -> str | None:
-        """Say how it differs from or exceeds an earlier failure. Neither a part of that one nor a new rating is news."""
+        """Say how it goes beyond an earlier failure. A part of that one is not news, nor is a new rating."""
         if earlier.keys is not None and (added := sorted({*(self.keys or ())} - {*earlier.keys})):
             return f"it has another fault: {some_of(added)}"
         if self.size is not None and earlier.size is not None and self.size > earlier.size:

@@ -204,7 +204,7 @@ def require_sound(catalogue: Catalogue) -> None:
         for key in kind.keys:
             if re.search(r"[A-Z_]", re.sub(r"\\.|\(\?P<\w+>", "", key)):
                 raise ValueError(
-                    f"kind.{name}: `{key}` can never match. Write it in lower case, with only letters and digits"
+                    f"kind.{name}: `{key}` can never match. Use only lower-case letters and digits"
                 )
         for one in kind.reading:
             own = {*catalogue.kind, *one.figures, *_ALWAYS_KNOWN, *(_OF_BUCKETS if one.histogram else ())}

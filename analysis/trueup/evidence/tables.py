@@ -154,9 +154,8 @@ def measure_table(
         not_seen.append(f"{counted(count, 'item')} in the unread table")
     at_most = _at_most(answer, table.header.at_least)
     if at_most:
-        not_seen.append(
-            f"what lies behind {' and '.join(dict.fromkeys(table.header.at_least.values()))} rows, so each count is at least that"
-        )
+        doubts = " and ".join(dict.fromkeys(table.header.at_least.values()))
+        not_seen.append(f"what lies behind the {doubts} ones, so each count is at least that")
     sample = f"{'at least ' * bool(at_most)}{cell(size or 0)} {table.header.counting(size)}"
     commits = [describe(s.attempt) for s in asked if s.attempt.kind == "repo" and s.attempt.revision]
     return Evidence(

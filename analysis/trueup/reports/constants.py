@@ -113,7 +113,8 @@ class Ledger:
             sum(line.is_judged for line in self.lines),
             sum(line.is_stale for line in self.folded()),
         )
-        yield f"{judged:,} of {counted(len(self.lines), 'constant')} could be judged. Stale values: {stale:,}."
+        total = counted(len(self.lines), "constant")
+        yield f"{judged:,} of {total} could be judged. Stale values: {stale:,}."
         unknown = (line for line in self.lines if line.verdict == "unknown" and not line.is_default)
         for reason, count in Counter(line.reading for line in unknown if line.reading).most_common(3):
             yield f"{count:,} unknown: {reason}."

@@ -72,9 +72,8 @@ def _unseen(judgement: Judgement) -> list[str]:
         first = judgement.gaps[0]
         reason = first["reason"].rstrip(".")
         reason = reason if len(reason) <= _LONGEST_REASON else f"{reason[:_LONGEST_REASON]}..."
-        parts.append(
-            f"{counted(len(judgement.gaps), 'part')} that should have been read, such as {first['path']} ({reason})"
-        )
+        gaps = counted(len(judgement.gaps), "part")
+        parts.append(f"{gaps} that should have been read, such as {first['path']} ({reason})")
     if others := len(judgement.unread) - len(judgement.gaps):
         parts.append(f"{counted(others, 'item')} left unread")
     if unknown:

@@ -17,7 +17,7 @@ SELECT
         ELSE stop
     END AS message,
     -- A failure that is counted was thought about, and Redis's pub/sub drops messages by design.
-    CASE WHEN fate = 'swallowed' AND (is_telemetry OR how LIKE 'only counts%' OR EXISTS (
+    CASE WHEN fate = 'swallowed' AND (is_telemetry OR how SIMILAR TO 'only counts.*|.*none is configured' OR EXISTS (
         FROM publish_sites AS s WHERE (s.repo, s.path, s.line) = (p.repo, p.path, p.line) AND s.system = 'Redis pub/sub'
     )) THEN 'info' END AS severity,
     CASE WHEN fate = 'swallowed' THEN 'Publish errors in ' || repo || ' are lost: ' || stop END AS cause,

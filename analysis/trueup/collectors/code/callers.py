@@ -42,12 +42,21 @@ class CallGraph:
         return calls
 
     def untraced_calls(self, function: Function) -> list[Expr]:
-        """After `callers`: calls of its name, in its service, on something whose type is not known."""
-        name = function.name or ""
-        if not re.search("publish|produce|event|message|kafka", name, re.IGNORECASE):
-            return []
-        traced = set(self.callers(function))
-        return [call for call in self._untyped[name, function.file.service.name] if call not in traced]
+        """Calls of its name on something whose type is not known, which look like sends."""
+        name, traced = function.name or "", set(self.callers(function))
+        is_telling = re.search("publish|produce|event|kafka", name, re.IGNORECASE)
+        owner = function.owner.name if function.owner else None
+        return [
+            call
+            for (called, service), calls in self._untyped.items()
+            for call in (calls if called == name else ())
+            if call not in traced
+            and call.file.front.family == function.file.front.family
+            and (
+                (is_telling and service == function.file.service.name)
+                or (owner and owner in call.file.text and _gives_message(call))
+            )
+        ]
 
     def is_named_elsewhere(self, function: Function) -> bool:
         owner = function.owner.name if function.owner else function.name or ""
@@ -107,6 +116,12 @@ class CallGraph:
                 receiver = self._resolver.value(call.receiver)
                 if not (receiver.is_ours or receiver.library):
                     self._untyped[name, file.service.name].append(call)
+
+
+def _gives_message(call: Expr) -> bool:
+    return any(
+        re.search("msg|message|event", one.name, re.IGNORECASE) for one in call.parts if one.kind == "name"
+    )
 
 
 def _named_after(receiver: Expr | None, owner: TypeDecl) -> bool:

@@ -39,6 +39,7 @@ _QUEUES = {
 _WAITS = re.compile(
     r"(?i)\.flush\(|commitTransaction|deliver\w*(?:chan|report)|<-|\.Get\(ctx|PublishAsyncComplete"
 )
+_NO_CLIENT = "skips the publish where none is configured"
 _KEEPS_EVENT = re.compile(r"publish|produce|enqueue|save|store|persist|insert|push|retry", re.IGNORECASE)
 _WORDS = {"silent": "drops", "logged": "only logs", "counted": "only counts"}
 
@@ -145,7 +146,13 @@ def _stops(hop: Hop) -> Iterator[Stop]:
         elif node.kind() == "with_statement" and _suppresses(node):
             yield Stop("swallowed", hop, node, "suppresses the error")
         elif skip := guards.early_return(call, inner) or guards.only_when_connected(call, node, inner):
-            yield Stop("swallowed", hop, skip.node, "returns without an error when not connected", skip)
+            condition = pick_text(skip.node, dialect.condition) or ""
+            how = (
+                _NO_CLIENT
+                if re.fullmatch(r"\w+ [!=]= nil", condition)
+                else "returns without an error when not connected"
+            )
+            yield Stop("swallowed", hop, skip.node, how, skip)
         inner = node
     if _is_left_running(hop, result):
         if hop.callee:

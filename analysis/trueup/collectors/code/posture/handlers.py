@@ -36,7 +36,8 @@ _ANSWERS = re.compile(r"\b(status|sendStatus|code|WriteHeader)\((\s*[45]\d\d|.*(
 # A value that tells the caller of a failure, as opposed to a fallback that hides it.
 _FAILURE = re.compile(r"\bfalse\b|fail|error|\berr\b|problem|bad_?request|\b5\d\d\b", re.IGNORECASE)
 _GATHERS = re.compile(
-    r"(?i)[\w.]*(?:join|append|combine|wrapf?|errorf|concat|(?:error|exception)\b)[\w.]*\(|new \w*(?:Error|Exception)"
+    r"(?i)[\w.]*(?:join|append|combine|wrapf?|errorf|concat|(?:error|exception)\b)[\w.]*\("
+    r"|new \w*(?:Error|Exception)"
 )
 _MARKS_FAILED = re.compile(r"(?i)(^|\.)_?(mark|set)\w{0,30}fail")
 _CONTINUATIONS = frozenset({"next", "done", "cb", "callback"})

@@ -12,7 +12,7 @@ from trueup.collectors.code.ir import Expr, Function, TypeDecl
 from trueup.collectors.code.program import Program
 from trueup.collectors.code.publish import roles
 from trueup.collectors.code.publish.sinks import SinkFinder, select
-from trueup.collectors.code.publish.untraced import UNTRACED, publisher_like_calls
+from trueup.collectors.code.publish.untraced import UNTRACED, publisher_like_calls, sends_beside_a_producer
 from trueup.collectors.code.publish.wiring import wired
 from trueup.collectors.code.publish.wrappers import DeclaredWrappers
 from trueup.collectors.code.resolve import Resolver
@@ -131,12 +131,13 @@ class _Climb:
         chained = {hop.call.receiver for hop in self.sinks if hop.kind == "outbox"}
         self.sinks = [hop for hop in self.sinks if hop.kind != "outbox" or hop.call not in chained]
         known = {hop.call for hop in self.sinks}
+        untraced = {
+            *publisher_like_calls(program, known, self.finder.ignored),
+            *sends_beside_a_producer(program, known | self.finder.ignored),
+        }
         self.sinks += [
             Hop(call, "unresolved", UNTRACED, list(call.parts), select(call, UNTRACED.topic))
-            for call in sorted(
-                publisher_like_calls(program, known, self.finder.ignored),
-                key=lambda one: (one.file.path, one.lines),
-            )
+            for call in sorted(untraced, key=lambda one: (one.file.path, one.lines))
         ]
         queue = [hop for hop in self.sinks if not self._is_wake_up(hop)]
         for hop in queue:
@@ -165,6 +166,9 @@ class _Climb:
             return self._site(replace(hop, kind="relay"))
         names_event = bool(own_topic) or any(map(_looks_constant, topics))
         names_event = names_event and not self._is_shared_stream(hop, payload)
+        if (function := roles.sends_itself(payload, hop.call)) and (callers := self._graph.callers(function)):
+            above = self._above(hop, function, callers, payload, topic)
+            return [replace(one, payload=[one.call.receiver] if one.call.receiver else []) for one in above]
         if function := roles.carrier(payload, topic, names_event, hop.call):
             callers = self._graph.callers(function)
             if not callers and hop.kind == "direct" and self._graph.is_named_elsewhere(function):

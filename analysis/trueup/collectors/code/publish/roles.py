@@ -3,12 +3,15 @@
 import re
 
 from trueup.collectors.code.flow import Handed, Origins, local
+from trueup.collectors.code.front_end import pick_text
 from trueup.collectors.code.ir import Expr, Function
 from trueup.collectors.code.patterns import any_case
 from trueup.collectors.code.publish.sinks import SinkFinder
 
 _EVENT = any_case(r"(event|evt|envelope|message|msg|command|outbox\w*)s?(v\d+|dto|entity|input)?$")
-_EVENT_TYPE = any_case(r"(event|message)_?(name|type)$|topic(_?name)?$|routing_?key$|^pattern$|detail_?type$")
+_EVENT_TYPE = any_case(
+    r"(event|message|audit)_?(name|type)$|topic(_?name)?$|routing_?key$|^pattern$|detail_?type$"
+)
 _MAYBE_EVENT_TYPE = any_case(r"^(type|name|kind|action|subject|channel|stream|queue(_?name)?|event)$")
 _PAYLOAD = any_case(r"(payload|data|body|content|value|detail|record|entry|entries|fields|item|row|batch)s?$")
 _OPAQUE_TYPE = any_case(r"^\W*(unknown|any|object|T|bytes?|buffer|dict|record|map|interface)\b")
@@ -21,6 +24,12 @@ _PLUMBING = any_case(
 _GENERIC_NAME = any_case(
     r"_*(publish|send|emit|produce|dispatch|add|save|enqueue|create|insert|write|append|store|push|put)"
     r"(_?(events?|messages?|batch|many|all|async|sync|raw|to|with|in|retry|tx|transaction|outbox|queue|topic))*"
+)
+# A function with none of these in its name does something else with the event than send it.
+_MAY_CARRY = any_case(
+    r"^(?!.*[a-z](?-i:And)(?-i:[A-Z])).*(send|publish|produce|emit|dispatch|write|queue|notif|raise|post|push|put|save|add"
+    r"|store|fire|forward|record|log|deliver|broadcast|submit|insert|create|append|try|exec|flush|handle|persist|event"
+    r"|message|outbox|call|invoke|apply|accept|track|report|announce|stage|next)"
 )
 _HANDLER = re.compile(r"_*(on|On|[hH]andle|[pP]rocess|[cC]onsume)([A-Z_]|$)")
 _READS = any_case(
@@ -67,6 +76,10 @@ def carrier(payload: Origins, topic: Origins, names_event: bool, call: Expr) -> 
     `names_event` says that the call itself picks the topic or the event's type.
     """
     handed = [one for one in payload.handed if one.parameter.function.name]
+    # Whoever chooses the event's type starts it, though a wrapper may build the object.
+    told = next((one for one in handed if _EVENT_TYPE.search(one.variable.name)), None)
+    if told and _SENDS.match(told.parameter.function.name or ""):
+        return told.parameter.function
     if not handed or _builds_event(payload) or _answers_command(handed, payload):
         return None
     if any(e.kind == "call" and e.receiver and _DRAINS.fullmatch(e.name) for e in payload.expressions):
@@ -78,7 +91,7 @@ def carrier(payload: Origins, topic: Origins, names_event: bool, call: Expr) -> 
         decides = names_event and (
             _HANDLER.match(function.name or "") or _does_business(function, call, payload)
         )
-        return None if decides else function
+        return None if decides or not _MAY_CARRY.search(function.name or "") else function
     if _sends_as_given(function, handed, payload) and not _does_business(function, call, payload):
         return function
     if names_event:
@@ -110,6 +123,22 @@ def behind_closure(payload: Origins, call: Expr) -> list[Handed]:
         if one and one.parameter and one.parameter.function is function
     )
     return [one for one in own if _is_event(one) or _PAYLOAD.search(one.name)][:1]
+
+
+def sends_itself(payload: Origins, call: Expr) -> Function | None:
+    """In Go, a method of the event, as in `events.WriteTo(writer)`."""
+    function = call.file.syntax.named_function_around(call.node)
+    own = (
+        re.match(r"\((\w+) ", pick_text(function.node, "receiver") or "")
+        if function and call.file.front.name == "go"
+        else None
+    )
+    is_payload = (
+        own
+        and _EVENT.search(own.string.rstrip(")"))
+        and any(one.kind == "name" and one.name == own[1] for one in payload.expressions)
+    )
+    return function if function and is_payload and _GENERIC_NAME.fullmatch(function.name or "") else None
 
 
 def names_topic(handed: Handed) -> bool:

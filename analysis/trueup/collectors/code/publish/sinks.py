@@ -15,6 +15,7 @@ from trueup.collectors.code.services import Service
 from trueup.collectors.code.syntax import SourceFile
 from trueup.config.code import Sink
 
+_OUTBOXES = ("outbox", "MessageToSend", "EventToPublish")
 # Things that are named after an outbox without being one.
 _BESIDE_A_STORE = re.compile(
     r"(module|relay|worker|job|poller|processor|metrics?|counter|gauge|histogram|config|options|logger|timer"
@@ -29,7 +30,7 @@ class SinkFinder:
         self._program, self._resolver = program, program.shared(Resolver)
         # Calls that only look like a publish.
         self.ignored: set[Expr] = set()
-        self._polled, self._outboxes = polled, ["outbox", *sorted(polled)]
+        self._polled, self._outboxes = polled, [*_OUTBOXES, *sorted(polled)]
         # `OrderEvent` is also the table `order_events`.
         spellings = ("_?".join(map(re.escape, _words(name))) for name in self._outboxes)
         self.outbox = re.compile(f"(?:{'|'.join(spellings)})", re.IGNORECASE)

@@ -17,18 +17,20 @@ UNTRACED = Sink(
     topic=("eventType", "topic"),
 )
 _CLIENTS = (
-    "kafka", "amqp", "rabbitmq", "nats", "pulsar", "servicebus", "service-bus", "eventhub", "eventbridge", "pubsub",
-    "services.sns", "services.sqs", "client-sns", "client-sqs", "service/sns", "service/sqs", "masstransit", "kombu",
-    "pika", "wolverine", "nservicebus", "rebus", "hmpps.sqs",
+    "kafka", "amqp", "rabbitmq", "nats", "pulsar", "servicebus", "service-bus", "eventhub", "eventbridge",
+    "pubsub", "services.sns", "services.sqs", "client-sns", "client-sqs", "service/sns", "service/sqs",
+    "masstransit", "kombu", "pika", "wolverine", "nservicebus", "rebus", "hmpps.sqs",
 )  # fmt: skip
 _IMPORT = re.compile(
-    rf"""(?im)^[ \t]*(?:import\b|using\b|from\b|\}} from\b|(?:\w+ )?"|.*\brequire\().*\b(?:{"|".join(map(re.escape, _CLIENTS))})"""
+    r"""(?im)^[ \t]*(?:import\b|using\b|from\b|\} from\b|(?:\w+ )?"|.{0,80}\brequire\()"""
+    rf".{{0,200}}\b(?:{'|'.join(map(re.escape, _CLIENTS))})"
 )
 _SENDER = re.compile(
     r"\b(?:KafkaProducer|KafkaTemplate|RabbitTemplate|JmsTemplate|StreamBridge|KafkaStreams|AIOKafkaProducer|IProducer"
     r"|ServiceBusSender|IPublishEndpoint|IMessageSession|IMessageBus|SyncProducer|AsyncProducer|NewProducer"
     r"|PublisherClient|PublishRequest|PublishCommand|SendMessageRequest|SendMessageCommand)\b|\.producer\("
 )
+_SENDS = ("send", "Send", "SendAsync", "sendMessage", "send_message", "send_batch", "sendBatch")
 _METHODS = ("publish*", "Publish*", "produce", "Produce", "ProduceAsync")
 # In-process events, and words that only begin alike.
 _NOT_A_SEND = re.compile(
@@ -68,6 +70,27 @@ def publisher_like_calls(program: Program, known: set[Expr], ignored: set[Expr])
                 )
                 if is_foreign or call.receiver.name.lower().endswith("producer"):
                     yield call
+
+
+def sends_beside_a_producer(program: Program, known: set[Expr]) -> Iterator[Expr]:
+    """Sends on a field whose type is not known, in a file that makes a producer."""
+    resolver = program.shared(Resolver)
+    for file in (
+        file for some in program.shared(broker_users).values() for file in some if _SENDER.search(file.text)
+    ):
+        for call in (call for method in _SENDS for call in file.syntax.calls_named(method)):
+            receiver = resolver.value(call.receiver)
+            is_field = call.receiver and call.receiver.kind == "member" and call.parts
+            if (
+                is_field
+                and call not in known
+                and not (
+                    receiver.is_ours
+                    or receiver.library
+                    or (receiver.names[:1] and receiver.names[0][0].isupper())
+                )
+            ):
+                yield call
 
 
 def unused_senders(program: Program, publishing: set[Service]) -> Iterator[tuple[SourceFile, int, str]]:
