@@ -9,6 +9,7 @@ from trueup.reports.terminal import name_beside, show_heading_of, show_waivers
 from trueup.wording import counted, some_of
 
 MAX_FINDINGS = 5
+_FLAGS = {"--prometheus": "--prometheus URL", "--context or --dump": "--context NAME or --dump FILE"}
 _LONGEST_REASON = 160
 
 
@@ -26,6 +27,11 @@ def show_first_screen(screen: Screen, judgement: Judgement, store_flags: str) ->
     for source in judgement.sources:
         if source.problem:
             screen.line(status(source.status), f" {source.id}: {source.problem}")
+    if read := [source.id for source in judgement.sources if not source.trouble]:
+        verdicts = Counter(result.verdict for result in judgement.results)
+        screen.line(
+            f"Read: {some_of(read)}. Of {counted(verdicts.total(), 'result')}, {verdicts['pass']:,} passed."
+        )
     if unseen := _unseen(judgement):
         screen.line(("Not seen: ", "yellow"), f"{'; '.join(unseen)}.")
     waiting = Counter(run.not_run for run in judgement.runs if run.not_run)
@@ -35,23 +41,21 @@ def show_first_screen(screen: Screen, judgement: Judgement, store_flags: str) ->
         key=lambda missing: (" and " not in missing, missing.startswith("--"), waiting[missing]),
         default=None,
     ):
-        screen.line(f"Add {best} to run {counted(waiting[best], 'more check')}.")
+        screen.line(f"Add {_FLAGS.get(best, best)} to run {counted(waiting[best], 'more check')}.")
     more = f"the other {counted(len(found) - len(shown), 'finding')}, " if len(found) > len(shown) else ""
     screen.line(f"`trueup check --all{store_flags}` shows {more}what was read and each check's count.")
 
 
 def _headline(judgement: Judgement, found: list[Finding], urgent: list[Finding]) -> str:
-    new = "" if judgement.known is None else "new "
+    noun = "finding" if judgement.known is None else "new finding"
     counts = Counter(one.lead.severity for one in found)
-    verdicts = Counter(result.verdict for result in judgement.results)
-    lead = f"{counted(len(urgent), f'{new}finding')} to act on" if urgent else f"No {new}finding to act on"
     parts = [
-        f"{counts['critical']:,} critical" * bool(counts["critical"]),
-        f"{counts['info']:,} for information" * bool(counts["info"]),
-        f"{len(judgement.known or ()):,} known from the baseline" * bool(judgement.known),
-        f"{verdicts['pass']:,} of {counted(verdicts.total(), 'result')} pass",
+        f"{counted(len(urgent), noun)} to act on" if urgent else f"No {noun} to act on",
+        f"{counts['critical']:,} of them critical" * bool(counts["critical"]),
+        f"and {counts['info']:,} for information" * bool(counts["info"]),
     ]
-    return f"{lead} ({'; '.join(filter(None, parts))})."
+    known = f" Known from the baseline: {len(judgement.known):,}." if judgement.known else ""
+    return f"{', '.join(filter(None, parts))}.{known}"
 
 
 def _show_finding(screen: Screen, finding: Finding, store_flags: str) -> None:
@@ -60,23 +64,24 @@ def _show_finding(screen: Screen, finding: Finding, store_flags: str) -> None:
     show_heading_of(screen, lead)
     screen.field("at", lead.location)
     if others:
-        screen.field("also", some_of([name_beside(lead, other) for other in others], 1))
+        screen.field("also", some_of([name_beside(lead, other) for other in others], 1 + (len(others) == 2)))
     screen.field(*(("confirm", lead.confirm) if lead.confirm and not lead.location else ("fix", lead.fix)))
     screen.field("more", f"trueup explain {lead.id}{store_flags}")
 
 
 def _unseen(judgement: Judgement) -> list[str]:
-    unknown = [result for result in judgement.results if result.verdict == "unknown"]
-    parts = []
-    if judgement.gaps:
-        first = judgement.gaps[0]
-        reason = first["reason"].rstrip(".")
+    unknown, parts = [result for result in judgement.results if result.verdict == "unknown"], []
+    # What should have been read comes first, and then a whole service in another language.
+    if first := min(
+        [*judgement.gaps, *judgement.unread],
+        key=lambda row: (row not in judgement.gaps[:1], "language" not in row["reason"]),
+        default=None,
+    ):
+        reason = first["reason"].removeprefix(first["path"]).strip(" .")
         reason = reason if len(reason) <= _LONGEST_REASON else f"{reason[:_LONGEST_REASON]}..."
-        gaps = counted(len(judgement.gaps), "part")
-        parts.append(f"{gaps} that should have been read, such as {first['path']} ({reason})")
-    if others := len(judgement.unread) - len(judgement.gaps):
-        parts.append(f"{counted(others, 'item')} left unread")
+        others = f" and {counted(len(judgement.unread) - 1, 'other item')}" * (len(judgement.unread) > 1)
+        parts.append(f"{first['path']} ({reason}){others}")
     if unknown:
         [(check, _)] = Counter(result.check_id for result in unknown).most_common(1)
-        parts.append(f"{counted(len(unknown), 'unknown result')}, most of them in {check}")
+        parts.append(f"{counted(len(unknown), 'unknown result')}, the most in {check}")
     return parts

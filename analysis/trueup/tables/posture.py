@@ -27,7 +27,7 @@ class Catch(Row):
     ] = None
     guarded: Annotated[str | None, "That call"] = None
     excuse: Annotated[
-        str | None, "`narrow` if it names an expected error, `reason` if a comment gives one, or `fallback`"
+        str | None, "An `answer` to its caller, a `narrow` catch, a `reason` in a comment or a `fallback`"
     ] = None
 
 

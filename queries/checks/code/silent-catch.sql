@@ -1,21 +1,25 @@
 /*
 title: An error handler neither logs, counts nor passes on its error
 why: Whatever fails there leaves no log line and no metric, so it can stay broken for months.
-fix: Log the error, count it or let it through. Where it is expected, catch that type alone or say why in a comment.
+fix: Log the error, count it or let it through. If it may be dropped, say why in a comment inside the handler.
 severity: warning
 needs: [code]
 params:
   signals: (Cancelled|Canceled|Cancellation)(Error|Exception)|KeyboardInterrupt|Stop(Async)?Iteration|GeneratorExit|SystemExit
 totals: "{dropped} silent handlers"
 fault_keys: fault_keys
+phrases:
+  hiding: Handlers in {service_name} hide failures
+  listed: Silent handlers in {service_name}
 outcomes:
   event: {fail: "an event that {guarded} fails to send is lost, with no log line or metric", cause: "{hiding}"}
   write: {fail: "a write that fails in {guarded} is lost, with no log line or metric", cause: "{hiding}"}
   dependency: {fail: "a failure of {guarded} is dropped, with no log line or metric", cause: "{hiding}"}
-  narrow: {fail: "it drops only {caught}, which it expects", severity: info, cause: "{listed}"}
+  narrow: {fail: "it drops {caught} and no other error", severity: info, cause: "{listed}"}
   reason: {fail: "it drops the error, and a comment says why", severity: info, cause: "{listed}"}
   fallback: {fail: "it goes on with a fallback, with no log line or metric", severity: info, cause: "{listed}"}
-  harmless: {fail: "it drops the error, but guards no write, event or dependency that could be told", severity: info, cause: "{listed}"}
+  harmless: {fail: "it drops the error, but was not seen to guard a write, an event or a dependency", severity: info, cause: "{listed}"}
+  answer: {pass: "it answers its caller with a failure"}
   signal: {pass: "catches a signal, not an error"}
   handled: {pass: "the error is {posture}"}
 */
@@ -27,11 +31,10 @@ SELECT
         WHEN regexp_full_match(caught, '(\W*[\w.]*(' || $signals || ')\W*)+') THEN 'signal'
         ELSE coalesce(excuse, stake, 'harmless')
     END AS outcome,
-    (outcome NOT IN ('handled', 'signal'))::INTEGER AS dropped,
+    (outcome NOT IN ('handled', 'signal', 'answer'))::INTEGER AS dropped,
     CASE WHEN coalesce(caught, '') = '' OR regexp_matches(caught, '\b((Base)?Exception|Throwable)\b')
         THEN 'catches-all'
-    END AS fault_keys,
-    'Handlers in ' || service_name || ' hide failures' AS hiding, 'Silent handlers in ' || service_name AS listed
+    END AS fault_keys, service_name
 FROM error_places
 WHERE kind = 'handler'
 UNION ALL BY NAME

@@ -8,7 +8,7 @@ fix: >-
   harm, say so in a comment on the call: `trueup: ephemeral <reason>`.
 severity: warning
 needs: [code]
-message: "{?at least {is_partial}?}{direct} of {sites} publish sites bypass the outbox; the first goes through {via}"
+message: "{?at least {is_partial}?}{direct} of {sites} publish sites send straight to the broker; the first goes through {via}"
 passed: "{outbox} outbox and {ephemeral} ephemeral publish sites, none direct"
 unknown: "no direct site was seen, but {missing}"
 observed: "{?at least {is_partial}?}{direct} direct, {outbox} outbox"
@@ -46,7 +46,7 @@ SELECT
     ) AS missing,
     'SELECT path, line, kind, topic, via FROM publish_sites WHERE service = '''
         || replace(service, '''', '''''') || '''' AS query,
-    CASE WHEN direct > 0 THEN 'Events in ' || repo || ' bypass the outbox' END AS cause,
+    CASE WHEN direct > 0 THEN 'Events in ' || repo || ' are sent straight to the broker' END AS cause,
     CASE
         WHEN direct > 0 THEN 'fail'
         WHEN outbox + ephemeral > 0 AND unresolved = 0 AND unread_files = 0 THEN 'pass'

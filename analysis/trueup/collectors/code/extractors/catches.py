@@ -17,6 +17,7 @@ from trueup.collectors.code.syntax import SourceFile
 from trueup.tables.posture import Catch, PublishError
 
 ONE_FILE = True
+_ANSWERS = re.compile(r"(?i)\b4\d\d\b|not_?found\(|errors?\.(?:append|add|push)|add\w*error")
 
 
 def extract(program: Program) -> Iterator[Catch | PublishError]:
@@ -89,6 +90,8 @@ def _excuse(handler: Handler) -> str | None:
     is_promise = handler.node.kind() == "property_identifier"
     whole = pick(handler.node, "../../arguments") if is_promise else handler.node
     text = whole.text() if whole else ""
+    if handler.returns_failure or (not handler.empty and _ANSWERS.search(text)):
+        return "answer"
     if is_narrow(handler.caught):
         return "narrow"
     if gives_its_reason(text):
