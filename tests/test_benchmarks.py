@@ -10,8 +10,8 @@ DOCUMENTED = (ROOT / "docs" / "figures.md").read_text()
 
 def test_every_benchmark_is_run_and_documented():
     commands = (path for path in (ROOT / "benchmarks").glob("[a-z]*.py") if "__main__" in path.read_text())
-    # That one only builds a store for the others.
-    names = {path.stem for path in commands} - {"year_store"}
+    # One only builds a store for the others, and two score against labels.
+    names = {path.stem for path in commands} - {"year_store", "mended_constants", "publish_sites"}
     assert names == set(BENCHMARKS)
     assert [name for name in names if f"| `{name}` |" not in DOCUMENTED] == []
 

@@ -34,12 +34,17 @@ def test_a_bad_slider_value_in_a_link_is_named(open_page, demo_store):
 
 
 def test_the_ledger_sets_the_recorded_reading_beside_todays(open_page, demo_store):
-    key = "harbourline:deploy/environments/prod/startup-probe.yaml:startupProbe.failureThreshold"
-    app = open_page(demo_store, "boots", constant=key)
-    ledger, readings = (table.value for table in app.dataframe[-2:])
-    row = ledger[ledger["setting"] == "360"].iloc[0]
-    assert (row["recorded"], row["today"], row["age_days"]) == ("900 s on 2026-05-14", "42 s in prod", 39)
-    assert "budget >= 180 s" in set(readings["rule"])
+    app = open_page(
+        demo_store,
+        "boots",
+        constant="prod:billing:startup threshold:deploy/environments/prod/startup-probe.yaml:11",
+    )
+    ledger = app.dataframe[-1].value
+    row = ledger[ledger["value"] == "360"].iloc[0]
+    assert row["recorded"].startswith("900 s on 2026-05-14")
+    assert row["age"] == "39 days"
+    assert any("is 42 s" in one.value for one in app.markdown)
+    assert "works around" in ledger[ledger["constant"].str.endswith("CAPTURE_DELAY_MS")].iloc[0]["recorded"]
 
 
 def test_a_service_shows_its_code_and_what_watches_it(open_page, demo_store):

@@ -57,7 +57,8 @@ def test_rights_in_one_namespace_suffice(cluster, shop, named):
     kubeconfig = cluster.restricted([*WORKLOADS, "pods"], namespace=shop, context_namespace=shop)
     rows = live(kubeconfig, namespace=shop if named else None)
     assert not rows["gaps"] and len(rows["boots"]) == 5
-    assert {row["namespace"] for row in rows["coverage"]} == {shop}
+    # A kind that the cluster does not serve is absent from every namespace.
+    assert {row["namespace"] for row in rows["coverage"] if row["items"] or row["kind"] == "Pod"} == {shop}
     assert {"nodes", "events"} <= {row["path"] for row in rows["unread"]}
     assert rows["summary"].endswith("boots" if named else f"in namespace {shop} only")
 

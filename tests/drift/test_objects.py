@@ -114,7 +114,8 @@ def test_what_the_server_fills_in_is_no_drift_and_each_change_by_hand_is(shop, t
         kubectl("patch", name, "--type=merge", "-p", json.dumps(change))
 
     patch("hpa/api", {"spec": {"maxReplicas": 20}})
-    patch("hpa.v1.autoscaling/old", {"spec": {"targetCPUUtilizationPercentage": 50}})
+    target = {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}}
+    patch("hpa/old", {"spec": {"metrics": [{"type": "Resource", "resource": target}]}})
     patch("service/api", {"spec": {"selector": {"track": "canary"}}})
     patch(
         "ingress/api",

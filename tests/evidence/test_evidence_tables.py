@@ -21,6 +21,8 @@ SAMPLES = {
     "alert-ladder": "SELECT 10",
     "boot-phases": "SELECT count(*) FROM boot_batches WHERE in_last_regime",
     "constants": "SELECT count(*) FROM constant_places",
+    # Two sides of a heap in four environments, 17 startup budgets, and four readings in prod.
+    "constants-in-force": "SELECT 2 * 4 + 17 + 4",
     "dead-alerts": "SELECT 10",
     "delivery-objective": "SELECT 1 + 14",
     "drift": "SELECT count(*) FROM compared_values",
@@ -36,10 +38,11 @@ SAMPLES = {
     "rollout": "SELECT 3",
     "service-metrics": "SELECT 17",
     "sync-policy": "SELECT 3 * 20 + 22",
-    "unused-metrics": "SELECT 8",
+    "unused-metrics": "SELECT 12",
 }
 ON_A_DUMP = {
     "boot-phases": 3,
+    "constants-in-force": 1,
     "environments": 1,
     "probes-against-boots": 3,
     "readiness": 0,

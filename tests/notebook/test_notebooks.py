@@ -180,9 +180,7 @@ def test_quiet_is_claimed_only_for_the_hours_that_were_watched():
     assert account([], spans, day(7), day(10)) == (
         "Seen in the last 72 hours: no rollout or rollback up to 2026-06-09 00:00 UTC;"
         " no alert from 2026-06-08 00:00 UTC. **Not seen:** config changes (its ConfigMaps were not read);"
-        " kills (last read 2026-06-01 00:00 UTC, before these hours);"
-        " restarts (last read 2026-06-01 00:00 UTC,"
-        " before these hours)."
+        " kills, restarts (last read 2026-06-01 00:00 UTC, before these hours)."
     )
     assert "at least 1 restart; 1 alert; no rollout" in account(["alert", "restart"], spans, day(7), day(10))
 

@@ -17,6 +17,7 @@ _COLUMNS = {
     "value": "Value",
     "age": "Age",
     "reading": "Reading",
+    "recorded": "Recorded",
     "place": "Set in",
 }
 
@@ -38,6 +39,7 @@ def show_ledger(view: View) -> None:
                 f"**{literal(chosen.constant)}** in {literal(chosen.place or 'no file that was read')}"
             )
             st.text(chosen.reading or "Nothing measures it. A [[constant]] in trueup.toml can say how.")
+            st.text(f"Recorded: {chosen.recorded}" if chosen.recorded else "No reason is recorded for it.")
             show_verdicts(view, chosen.results)
 
 

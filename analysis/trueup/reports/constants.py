@@ -22,6 +22,14 @@ STALE = (
     "justification-lapsed",
 )
 _ORDER = (*STALE, "waived", "fits", "agrees", "unknown", "not measured")
+_STATED = """
+    SELECT repo, path, line, coalesce(problem, concat_ws(
+        '; ', format('{:g}', recorded) || coalesce(' ' || recorded_unit, '')
+        || coalesce(' on ' || recorded_on, ''),
+        reason, 'works around ' || defect, 'owner ' || owner, 'review ' || review_on
+    )) AS words
+    FROM justifications
+"""
 _LINES = """
     SELECT repo, path, line, env, workload, container, subject, title AS constant, written AS value, set_at,
         is_default, state, observed
@@ -51,6 +59,8 @@ class Line:
     place: str | None
     reading: str | None
     is_default: bool
+    # What its comment and its [[constant]] entries say.
+    recorded: str | None = None
     results: list[Result] = field(default_factory=list)
 
     @property
@@ -83,7 +93,11 @@ class Ledger:
                 at_place[result.env, result.subject].append(result)
                 for place in _places(result):
                     at_place[result.repo, place].append(result)
-        lines = [_line(row, at_place, db.now) for row in db.rows(_LINES)]
+        stated = {(row["repo"], row["path"], row["line"]): row["words"] for row in db.rows(_STATED)}
+        lines = [
+            _line(row | {"recorded": stated.get((row["repo"], row["path"], row["line"]))}, at_place, db.now)
+            for row in db.rows(_LINES)
+        ]
         return cls(sorted(lines, key=_rank))
 
     def within(self, envs: list[str]) -> "Ledger":
@@ -170,6 +184,7 @@ def _line(row: Record, at_place: dict[object, list[Result]], now: datetime) -> L
         place,
         reading,
         row["is_default"],
+        row["recorded"] or None,
         results,
     )
 

@@ -34,6 +34,8 @@ CARRIED = {
     "pods": _FIRST,
     "pod_containers": _FIRST,
     "revisions": _FIRST,
+    # Only the first is read, to tell whether a reading has fallen.
+    "usage": "snapshot = min(snapshot) OVER (PARTITION BY source)",
     "publish_history": _FIRST_AND_LAST,
     # A change is dated by the sightings on either side of it, and those that stay may fall anywhere.
     "config_maps": "true",

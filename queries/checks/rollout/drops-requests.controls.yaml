@@ -9,6 +9,14 @@ a declaration fails only where the drop is certain:
       - {<<: *sound, name: no-hook, has_pre_stop: false, pre_stop_sleep_s: null}
       - {<<: *sound, name: own-hook, pre_stop_sleep_s: null}
       - {<<: *sound, name: autoscaled, stops_all: null}
+      - {<<: *sound, name: unserved, gated: false}
+      - {<<: *sound, name: unseen, gated: false}
+    internal.selections:
+      - &served {side: declared, env: prod, namespace: shop, kind: Deployment, name: recreated, is_selected: true, services: 3}
+      - {<<: *served, name: ungated}
+      - {<<: *served, name: oversleeps}
+      - {<<: *served, name: unserved, is_selected: false}
+      - {<<: *served, name: unseen, is_selected: false, services: 0}
   expect:
     shop/Deployment/sound: pass
     shop/Deployment/recreated: fail
@@ -17,6 +25,8 @@ a declaration fails only where the drop is certain:
     shop/Deployment/no-hook: unknown
     shop/Deployment/own-hook: unknown
     shop/Deployment/autoscaled: unknown
+    shop/Deployment/unserved: pass
+    shop/Deployment/unseen: unknown
   fault_keys: 
     shop/Deployment/recreated: [stops-all]
     shop/Deployment/ungated: [app no-readiness]
@@ -29,6 +39,7 @@ an observation outranks the declaration, once there are enough rollouts:
       - {<<: *sound, name: few}
       - {<<: *sound, name: mixed}
       - {<<: *sound, name: unanswered, stops_all: true}
+    internal.selections: [{<<: *served, name: unanswered}]
     deploy_errors:
       - &seen {env: prod, namespace: shop, kind: Deployment, name: drops, rollouts: 3, raised: 3, chance: 0.001, errors: 90, expected: 3}
       - {<<: *seen, name: quiet, raised: 0, chance: 1, errors: 3}

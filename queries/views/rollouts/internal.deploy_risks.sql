@@ -62,8 +62,8 @@ read AS (
         END AS doubt
     FROM settings
     LEFT JOIN selections AS s
-        ON (s.source, s.kind, s.name) = (settings.source, settings.kind, settings.name)
-        AND (s.env, s.namespace, s.root) IS NOT DISTINCT FROM (settings.env, settings.namespace, settings.root)
+        ON (s.kind, s.name) = (settings.kind, settings.name)
+        AND (s.source, s.env, s.namespace, s.root) IS NOT DISTINCT FROM (settings.source, settings.env, settings.namespace, settings.root)
 ),
 
 declared AS (

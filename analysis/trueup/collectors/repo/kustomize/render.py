@@ -96,10 +96,11 @@ class Kustomize:
 
     def may_declare(self, folder: str) -> bool:
         """Many overlays hold only namespaces, roles and quotas, and need not be built."""
-        return any(
+        included = self._tree.closure(folder)
+        return not any(found.parts for found in included) or any(
             any("generator" in key.lower() for key in found.document.fields())
             or any(map(self._is_of_interest, found.parts))
-            for found in self._tree.closure(folder)
+            for found in included
         )
 
     def _declared(self, objects: list[KubeObject], owner: Kustomization) -> list[Declared]:
