@@ -78,7 +78,7 @@ def test_the_demo_needs_only_git_and_leaves_other_stores_alone(trueup, tmp_path,
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    run = trueup("demo")
+    run = trueup("demo", "--all")
     assert run.status == 0
     assert "trueup app --store .trueup/demo" in run.stdout
     assert "195 direct and 49 outbox" in run.stdout

@@ -61,7 +61,7 @@ def test_findings_lead_to_the_page_of_a_built_in_check_only(trueup, tmp_path):
     chosen = (*own, "--check", "code/silent-catch", "--check", "ours")
     page = "docs/reference/checks/code/silent-catch.md"
 
-    printed = trueup("scan", tmp_path / "shop", *chosen).stdout
+    printed = trueup("scan", tmp_path / "shop", *chosen, "--all").stdout
     assert "FAIL ours" in printed and re.findall(r"docs/reference\S+", printed) == [page]
     rules = json.loads(trueup("check", *chosen, "--format", "sarif").stdout)["runs"][0]["tool"]["driver"]
     links = {rule["id"]: re.findall(r"docs/reference\S+", rule["help"]["text"]) for rule in rules["rules"]}

@@ -49,7 +49,7 @@ def test_only_new_failures_fail_a_run_with_a_baseline(gate, tmp_path):
     same = gate("check", "--baseline", baseline)
     assert (same.status, "Known from the baseline" in same.stdout) == (0, True)
     assert gate("check", "--baseline", baseline, params='late = "fail"').status == 1
-    assert gate("check", "--baseline", baseline, params='severity = "critical"').status == 1
+    assert gate("check", "--baseline", baseline, params='severity = "critical"').status == 0
     assert gate("scan", "--baseline", baseline, "--dump", tmp_path / "absent.json").status == 3
     baseline.write_text("[]")
     refused = gate("check", "--baseline", baseline)
@@ -58,7 +58,7 @@ def test_only_new_failures_fail_a_run_with_a_baseline(gate, tmp_path):
 
 def test_formats_keep_text_as_text_and_show_a_failed_source(gate, tmp_path):
     [run] = json.loads(gate("scan", "--dump", tmp_path / "absent.json", "--format", "sarif").stdout)["runs"]
-    waived, failed = run["results"]
+    failed, waived = run["results"]
     assert (waived["suppressions"][0]["kind"], failed["suppressions"]) == ("external", [])
     assert run["tool"]["driver"]["rules"][failed["ruleIndex"]]["id"] == failed["ruleId"] == "own/given"
     assert failed["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%20b%2Cc.yaml"

@@ -179,19 +179,25 @@ def test_controls_must_show_both_verdicts(trueup, tmp_path):
     assert "api: expected pass, got fail" in outcomes[2].stdout
 
 
-def test_the_terminal_shows_ten_findings_unless_asked_for_all(trueup, tmp_path):
+def test_the_terminal_opens_on_five_findings_unless_asked_for_all(trueup, tmp_path):
     platform(tmp_path, **{f"app{number}": 1 for number in range(13)})
     short = trueup("scan", "repo").stdout
-    assert (short.count("FAIL"), trueup("check", "--all").stdout.count("FAIL")) == (10, 13)
-    assert short.index("Seen") < short.index("Not run") < short.index("FAIL") < short.index("3 more findings")
+    assert (short.count("FAIL"), trueup("check", "--all").stdout.count("FAIL")) == (5, 13)
+    assert short.startswith("13 findings to act on.")
+    assert (
+        short.index("FAIL")
+        < short.index("Read: ")
+        < short.index("Add --")
+        < short.index("the other 8 findings")
+    )
+    assert len(short.splitlines()) <= 40
 
 
 def test_checks_that_did_not_run_are_grouped_by_what_to_add(trueup, tmp_path):
     platform(tmp_path, api=3)
-    outputs = trueup("scan", "repo").stdout, trueup("check", "--all").stdout
-    short, whole = (re.search(r"(?m)^  add --prometheus: (.*)", output)[1] for output in outputs)
-    names = whole.split(", ")
-    assert short == f"{', '.join(names[:3])} and {len(names) - 3} more"
+    short, whole = trueup("scan", "repo").stdout, trueup("check", "--all").stdout
+    names = re.search(r"(?m)^  add --prometheus: (.*)", whole)[1].split(", ")
+    assert re.findall(r"(?m)^Add .*", short) == [f"Add --prometheus URL to run {len(names)} more checks."]
 
 
 def test_a_source_that_meets_two_needs_is_asked_for_once():

@@ -38,5 +38,5 @@ def test_a_source_file_cut_short_is_unknown_and_fails_only_a_strict_run(trueup, 
     handler = "function pay() { try { send(); } catch (error) { console.error(error); } }\n"
     write(repo, {"pay.ts": handler + handler[:-20]})
     report = trueup.json("scan", "repo", "--check", "code/silent-catch")
-    assert (report.status, set(report.verdicts("code/silent-catch").values())) == (0, {"pass", "unknown"})
+    assert (report.status, report.verdicts("code/silent-catch")["repo"]) == (0, "unknown")
     assert trueup("check", "--check", "code/silent-catch", "--strict").status == 3

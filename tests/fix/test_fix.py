@@ -128,7 +128,7 @@ def test_the_demos_patch_clears_its_finding_in_the_lab(trueup, demo_store, clust
     def roll_out(revision):
         overlay = repository / f"deploy/apps/{name}/overlays/prod"
         built = subprocess.run(["kustomize", "build", overlay], check=True, capture_output=True)
-        workload = yaml.safe_load(built.stdout)
+        _, workload = yaml.safe_load_all(built.stdout)
         workload["metadata"]["namespace"] = namespace
         cluster.apply(workload)
         for n, seconds in enumerate(boots):

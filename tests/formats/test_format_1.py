@@ -72,7 +72,8 @@ def test_every_check_runs_and_plain_verdicts_stand(analysis):
         ("probes/delay-hides-boot", "prod", "harbourline/Deployment/billing/app"): "fail",
         ("probes/delay-hides-boot", "prod", "harbourline/Deployment/web-admin/app"): "pass",
         ("readiness/policy", "prod", "harbourline/Deployment/payments"): "fail",
-        ("rollout/drops-requests", "prod", "harbourline/Deployment/web-admin"): "waived",
+        # Its Services were not collected.
+        ("rollout/drops-requests", "prod", "harbourline/Deployment/web-admin"): "unknown",
         ("rollout/drops-requests", "prod", "harbourline/Deployment/web-partners"): "pass",
     }
     assert {key: verdicts.get(key) for key in pinned} == pinned

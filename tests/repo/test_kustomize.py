@@ -194,7 +194,10 @@ def test_the_recording_is_what_kustomize_renders_and_the_demo_describes(tmp_path
     platform = load_platform()
     for key, objects in recorded.items():
         _, _, name, _, env = key.partition("@")[0].split("/")
-        assert objects == [manifests.workload(platform, name, env, platform.clock)]
+        assert objects == [
+            manifests.service(name, namespace=platform.namespace),
+            manifests.workload(platform, name, env, platform.clock),
+        ]
 
 
 def test_the_recording_needs_no_program_and_answers_only_for_unchanged_files(tmp_path, monkeypatch):

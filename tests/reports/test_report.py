@@ -33,7 +33,7 @@ def test_a_green_run_says_how_much_it_could_not_judge(trueup, tmp_path):
     assert run.stdout.endswith("but 1 of 2 could not be judged (exit status 0).\n")
 
 
-def test_an_unknown_is_counted_only_with_those_that_share_its_reason(trueup, tmp_path):
+def test_unknowns_are_counted_first_and_listed_on_request(trueup, tmp_path):
     platform(tmp_path, a=1, b=1, c=2)
     check = """
         /* title: Unsure */
@@ -41,8 +41,10 @@ def test_an_unknown_is_counted_only_with_those_that_share_its_reason(trueup, tmp
     """
     write(tmp_path, {"mine/unsure.sql": check})
     report = trueup("scan", "repo", "--check", "unsure").stdout
-    assert "a (and 1 more): reason 1\n    and 1 with another reason" in report
-    assert "none judged, 3 unknown" in report
+    assert "Not seen: 3 unknown results, the most in unsure." in report
+    whole = trueup("check", "--check", "unsure", "--all").stdout
+    assert "c: reason 2" in whole
+    assert "none judged, 3 unknown" in whole
 
 
 def test_an_ascii_locale_does_not_end_the_report(trueup, tmp_path):
@@ -70,5 +72,4 @@ def test_a_failed_source_is_explained_once(trueup, tmp_path):
     assert brief.status == 3
     # One folder is two sources: its manifests and its code.
     assert brief.stdout.count("holds no files") <= 2 < whole.stdout.count("holds no files")
-    assert "repo:repo was not seen" in brief.stdout
-    assert re.search(r"All unknown: .*events/direct-publish \(1\)", brief.stdout)
+    assert brief.stdout.startswith("Nothing could be judged.")

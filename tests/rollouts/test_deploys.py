@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.constants.objects import text
 from tests.lab.kube_state import add_pod
 from tests.lab.objects import deployment, probe
 from tests.lab.prometheus import DAY, History, Prometheus
@@ -22,12 +23,22 @@ def server(name, *, hook=None, ready=True, port="http", **spec):
     return workload
 
 
+def served(workload):
+    metadata = {key: workload["metadata"][key] for key in ("name", "namespace")}
+    spec = {"selector": dict(workload["spec"]["template"]["metadata"]["labels"]), "ports": [{"port": 80}]}
+    return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
+
+
 def test_manifests_fail_only_where_a_drop_is_certain(trueup, tmp_path):
     def unavailable(amount):
         return {"rollingUpdate": {"maxUnavailable": amount}}
 
     cases = {
-        "pass": [server("sound", replicas=1), server("half", replicas=3, strategy=unavailable("99%"))],
+        "pass": [
+            server("unserved", ready=False),
+            server("sound", replicas=1),
+            server("half", replicas=3, strategy=unavailable("99%")),
+        ],
         "fail": [
             server("recreate", strategy={"type": "Recreate"}),
             server("all", replicas=2, strategy=unavailable(2)),
@@ -42,6 +53,9 @@ def test_manifests_fail_only_where_a_drop_is_certain(trueup, tmp_path):
     }
     named = {one["metadata"]["name"]: (one, verdict) for verdict, all_ in cases.items() for one in all_}
     repo = write(tmp_path / "repo", {f"{name}.yaml": json.dumps(one) for name, (one, _) in named.items()})
+    write(
+        repo, {"services.yaml": text([served(one) for name, (one, _) in named.items() if name != "unserved"])}
+    )
     assert trueup.json("scan", repo, "--check", CHECK).verdicts(CHECK) == {
         f"shop/Deployment/{name}": verdict for name, (_, verdict) in named.items() if verdict
     }
@@ -49,12 +63,19 @@ def test_manifests_fail_only_where_a_drop_is_certain(trueup, tmp_path):
 
 def test_one_declaration_is_one_finding_and_a_live_one_can_be_confirmed(trueup, tmp_path, lab_path):
     files = {
-        "base/api.yaml": json.dumps(server("api", ready=False)),
+        "base/api.yaml": text(api := server("api", ready=False), served(api)),
         "base/kustomization.yaml": "resources: [api.yaml]",
         **{f"overlays/{env}/kustomization.yaml": "resources: [../../base]" for env in ("dev", "prod")},
     }
     live = [server(name, strategy={"type": "Recreate"}) | {"status": {"replicas": 1}} for name in "ab"]
-    write(tmp_path, {"dump.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": live})})
+    write(
+        tmp_path,
+        {
+            "dump.json": json.dumps(
+                {"apiVersion": "v1", "kind": "List", "items": live + list(map(served, live))}
+            )
+        },
+    )
     arguments = ("--dump", "dump.json", "--env", "prod", "--check", CHECK)
     results = trueup.json("scan", write(tmp_path / "repo", files), *arguments).of(CHECK)
     declared = [result for result in results if result["path"]]

@@ -27,7 +27,11 @@ def show_first_screen(screen: Screen, judgement: Judgement, store_flags: str) ->
     for source in judgement.sources:
         if source.problem:
             screen.line(status(source.status), f" {source.id}: {source.problem}")
-    if read := [source.id for source in judgement.sources if not source.trouble]:
+    if read := [
+        f"{source.id} (partial)" if source.status == "partial" else source.id
+        for source in judgement.sources
+        if not source.trouble
+    ]:
         verdicts = Counter(result.verdict for result in judgement.results)
         screen.line(
             f"Read: {some_of(read)}. Of {counted(verdicts.total(), 'result')}, {verdicts['pass']:,} passed."

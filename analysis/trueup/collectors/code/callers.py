@@ -51,6 +51,8 @@ class CallGraph:
             for (called, service), calls in self._untyped.items()
             for call in (calls if called == name else ())
             if call not in traced
+            and call.parts
+            and call.file is not function.file
             and call.file.front.family == function.file.front.family
             and (
                 (is_telling and service == function.file.service.name)
@@ -59,11 +61,12 @@ class CallGraph:
         ]
 
     def is_named_elsewhere(self, function: Function) -> bool:
-        owner = function.owner.name if function.owner else function.name or ""
-        return any(
-            file is not function.file and owner in file.text
-            for file in self._program.mentioning(function.name or "")
-        )
+        """As a value, since a call of its name would have been traced or not."""
+        name = function.name or ""
+        owner = function.owner.name if function.owner else name
+        as_value = re.compile(rf"\b{re.escape(name)}\b(?:\.bind\b|\s*[,)])")
+        files = (file for file in self._program.mentioning(name) if file is not function.file)
+        return any(owner in file.text and as_value.search(file.text) for file in files)
 
     def callees(self, call: Expr) -> tuple[Function, ...]:
         """The declarations that a call names, narrowed among overloads by its arguments."""

@@ -65,8 +65,8 @@ def collect_code(spec: RepoSpec, out: Harvest) -> None:
             counted(written[PublishSite], "publish site"),
         )
         out.summary = f"{files}, {sites}"
-        if unused := program.shared(DeclaredWrappers).unused:
-            out.summary += f", no call here fits [[code.wrappers]] {', '.join(unused)}"
+        for name in program.shared(DeclaredWrappers).unused:
+            out.add(Unread(repo=spec.name, path=f"[[code.wrappers]] {name}", reason="no call here fits it"))
 
 
 def analyse(program: Program) -> Iterator[Row]:

@@ -29,7 +29,7 @@ _GENERIC_NAME = any_case(
 _MAY_CARRY = any_case(
     r"^(?!.*[a-z](?-i:And)(?-i:[A-Z])).*(send|publish|produce|emit|dispatch|write|queue|notif|raise|post|push|put|save|add"
     r"|store|fire|forward|record|log|deliver|broadcast|submit|insert|create|append|try|exec|flush|handle|persist|event"
-    r"|message|outbox|call|invoke|apply|accept|track|report|announce|stage|next)"
+    r"|message|outbox|call|invoke|apply|accept|track|report|announce|stage|next|again|^on)"
 )
 _HANDLER = re.compile(r"_*(on|On|[hH]andle|[pP]rocess|[cC]onsume)([A-Z_]|$)")
 _READS = any_case(
