@@ -60,7 +60,7 @@ def test_a_renamed_service_did_not_grow_and_a_subfolder_is_compared_with_itself(
 
 
 def test_no_sites_pass_and_no_ref_gives_no_rows(trueup, shop):
-    commit(shop, service("orders") | {"legacy/Gemfile": "", "legacy/a.rb": "1"})
+    commit(shop, {"apps/orders/main.ts": "export {};\n", "legacy/Gemfile": "", "legacy/a.rb": "1"})
     report = ratchet(trueup, shop, "HEAD")
     assert (report.status, report.verdicts(GREW)) == (0, {"shop": "pass"})
     write(shop, {"legacy/a.rb": "2"})
