@@ -6,7 +6,7 @@ import pytest
 
 from tests.lab.programs import program
 from tests.lab.record_redis import RECORDING, record
-from tests.lab.redis import PASSWORD, Redis
+from tests.lab.redis import PASSWORD, Redis, cluster
 from tests.lab.stand_in import serving
 from tests.support import write
 from trueup.collectors.redis import streams
@@ -176,3 +176,20 @@ def test_the_demo_recording_is_what_redis_answers(redis):
         ]
 
     assert ageless(record(redis)) == ageless(json.loads(RECORDING.read_text()))
+
+
+def test_every_master_of_a_cluster_is_read(scan, tmp_path_factory, monkeypatch):
+    with cluster([tmp_path_factory.mktemp("master") for _ in range(3)]) as masters:
+        # These names hash to the first, second and third of the masters.
+        for master, stream, ago_s in zip(masters, "bca", (0, HOUR, HOUR), strict=True):
+            master.add(stream, ago_s=ago_s)
+            master.group(stream, "g", read=0 if ago_s else 1)
+        monkeypatch.setenv("EVENTS_URL", masters[0].url)
+        expected = {"redis/b/g": "pass", "redis/c/g": "fail", "redis/a/g": "fail"}
+        assert scan(checks=[STALLED]).verdicts(STALLED) == expected
+        assert scan(', streams = ["a", "b", "c"]', checks=[STALLED]).verdicts(STALLED) == expected
+
+        masters[0].admin.execute_command("ACL", "SETUSER", "reader", "-cluster|slots")
+        one_node = scan(checks=[STALLED])
+        assert one_node.status == 3
+        assert "+cluster|slots" in one_node.document["unread"][0]["reason"]

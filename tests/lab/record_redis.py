@@ -42,8 +42,8 @@ def record(redis):
     (settings,) = load_config(resource("data/demo/trueup.toml")).env["prod"].redis
     seed(redis)
     tables = {}
-    with mock.patch.dict(os.environ, {settings.url_env: redis.url}), connect(settings, 30) as server:
-        for row in read_streams(server, "prod", settings, datetime.now(UTC)):
+    with mock.patch.dict(os.environ, {settings.url_env: redis.url}), connect(settings, 30) as keyspace:
+        for row in read_streams(keyspace, "prod", settings, datetime.now(UTC)):
             tables.setdefault(row.table.name, []).append(asdict(row))
     return {"label": LABEL, "tables": tables}
 

@@ -1,6 +1,7 @@
 """A real Redis, with a user who can only read."""
 
 import time
+from contextlib import ExitStack, contextmanager
 
 import redis
 
@@ -9,17 +10,19 @@ from tests.lab.servers import Server, free_ports
 
 PASSWORD = "not-a-real-password"
 # As docs/delivery.md grants it.
-READ_ONLY = ("~*", "+@read", "+eval_ro", "+time", "+select")
+READ_ONLY = ("~*", "+@read", "+eval_ro", "+time", "+select", "+cluster|slots")
 
 
 class Redis(Server):
     """Use it in a `with` block. `admin` seeds it, and `url` is the reader's."""
 
-    def __init__(self, folder):
-        self.port = free_ports(1)[0]
+    def __init__(self, folder, *, clustered=False):
+        self.port, self.bus_port = free_ports(2)
         self.admin = redis.Redis("127.0.0.1", self.port, decode_responses=True, protocol=2, retry=None)
         self.url = self.url_of("reader")
         options = ["--bind", "127.0.0.1", "--port", self.port, "--dir", folder, "--save", ""]
+        if clustered:
+            options += ["--cluster-enabled", "yes", "--cluster-port", self.bus_port]
         user = ["--user", "reader", "on", f">{PASSWORD}", *READ_ONLY]
         super().__init__([program("redis-server"), *options, *user], ready_url=None, log=folder / "redis.log")
 
@@ -47,3 +50,21 @@ class Redis(Server):
             return self.admin.ping()
         except redis.ConnectionError:
             return False
+
+
+@contextmanager
+def cluster(folders):
+    """A Redis Cluster with a master for each folder."""
+    with ExitStack() as stack:
+        masters = [stack.enter_context(Redis(folder, clustered=True)) for folder in folders]
+        for index, master in enumerate(masters):
+            first, end = (16384 * part // len(masters) for part in (index, index + 1))
+            master.admin.execute_command("CLUSTER", "ADDSLOTSRANGE", first, end - 1)
+            master.admin.execute_command("CLUSTER", "SET-CONFIG-EPOCH", index + 1)
+        for master in masters[1:]:
+            masters[0].admin.execute_command("CLUSTER", "MEET", "127.0.0.1", master.port, master.bus_port)
+        deadline = time.monotonic() + 30
+        while any("cluster_state:ok" not in one.admin.execute_command("CLUSTER", "INFO") for one in masters):
+            assert time.monotonic() < deadline, "the cluster did not form"
+            time.sleep(0.1)
+        yield masters

@@ -2,7 +2,7 @@
 SELECT
     env,
     target AS server,
-    'redis-cli -u "' || regexp_extract(location, '\$\w+') || '"' AS cli,
+    'redis-cli -c -u "' || regexp_extract(location, '\$\w+') || '"' AS cli,
     status = 'ok' AS is_whole
 FROM sources
 WHERE kind = 'redis'

@@ -22,8 +22,9 @@ def collect_redis(spec: RedisSpec, out: Harvest) -> None:
         from trueup.collectors.redis.streams import read_streams
 
         out.progress("reading streams")
-        with connect(spec.settings, spec.timeout_s) as server:
-            rows = list(read_streams(server, spec.env, spec.settings, server.clock() or out.captured_at))
+        with connect(spec.settings, spec.timeout_s) as keyspace:
+            now = keyspace.named.clock() or out.captured_at
+            rows = list(read_streams(keyspace, spec.env, spec.settings, now))
     out.extend(rows)
     counts = {
         noun: sum(isinstance(row, kind) for row in rows)

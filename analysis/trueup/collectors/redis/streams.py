@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from trueup.collectors.redis.entries import describe, outline
-from trueup.collectors.redis.server import CommandRefused, Server
+from trueup.collectors.redis.server import CommandRefused, Keyspace, Server
 from trueup.config.redis import RedisSettings
 from trueup.measures.delivery.dead_letters import (
     is_dead_letter,
@@ -37,12 +37,14 @@ _NARROW = "Give their names in `streams`."
 Id = tuple[int, int]
 
 
-def read_streams(server: Server, env: str, settings: RedisSettings, now: datetime) -> Iterator[Row]:
-    keys, gap = _find(server, settings)
-    reader = _Reader(server, env, settings, now.replace(tzinfo=now.tzinfo or UTC).timestamp())
+def read_streams(keyspace: Keyspace, env: str, settings: RedisSettings, now: datetime) -> Iterator[Row]:
+    keys, gap = _find(keyspace, settings)
+    now_s = now.replace(tzinfo=now.tzinfo or UTC).timestamp()
     named = {key for key in keys if _text(key) in settings.streams}
     rows: list[Row] = []
     for key in keys:
+        server = keyspace.holding(key)
+        reader = _Reader(server, env, settings, now_s)
         try:
             # A dead-letter stream appears with its first entry, and a scanned key may expire.
             if (key in named and not reader.is_parked(_text(key))) or server.ask("TYPE", key) != b"none":
@@ -58,40 +60,46 @@ def read_streams(server: Server, env: str, settings: RedisSettings, now: datetim
         yield Coverage(env=env, kind="streams", items=len(streams))
 
 
-def _find(server: Server, settings: RedisSettings) -> tuple[list[bytes], str | None]:
+def _find(keyspace: Keyspace, settings: RedisSettings) -> tuple[list[bytes], str | None]:
     """The keys to read, and why there may be more."""
     globs = list(filter(_GLOB.search, settings.streams))
     names = {
         name.encode() for name in (*settings.streams, *settings.dead_letters.values()) if name not in globs
     }
     found: set[bytes] = set()
-    cursor, gap = b"0", None
-    for _ in range(MAX_SCAN_STEPS if globs else 0):
+    gap = keyspace.gap if globs else None
+    for master in keyspace.masters if globs else ():
         try:
-            cursor, keys = server.ask("SCAN", cursor, "COUNT", KEYS_PER_STEP, "TYPE", "stream")
+            if not _scan(master, globs, found):
+                gap = f"it holds too many keys to scan. {_NARROW}"
         except CommandRefused as error:
             if not names:
                 raise
             gap = str(error)
-            break
-        found.update(key for key in keys if any(fnmatchcase(_text(key), glob) for glob in globs))
-        if cursor == b"0" or len(found) > MAX_STREAMS:
-            break
     if len(found) > MAX_STREAMS:
         gap = f"it holds over {MAX_STREAMS:,} streams, the limit. {_NARROW}"
-    elif cursor != b"0":
-        gap = gap or f"it holds too many keys to scan. {_NARROW}"
     keys = names.union(sorted(found)[:MAX_STREAMS])
     if "*" not in globs:
-        keys.update(list(_named_after(server, keys)))
+        keys.update(list(_named_after(keyspace, keys)))
     return sorted(keys), gap
 
 
-def _named_after(server: Server, keys: set[bytes]) -> Iterator[bytes]:
+def _scan(server: Server, globs: list[str], found: set[bytes]) -> bool:
+    """Add the server's matching streams to `found`, and say whether the scan reached its end."""
+    cursor = b"0"
+    for _ in range(MAX_SCAN_STEPS):
+        cursor, keys = server.ask("SCAN", cursor, "COUNT", KEYS_PER_STEP, "TYPE", "stream")
+        found.update(key for key in keys if any(fnmatchcase(_text(key), glob) for glob in globs))
+        if cursor == b"0" or len(found) > MAX_STREAMS:
+            break
+    return cursor == b"0"
+
+
+def _named_after(keyspace: Keyspace, keys: set[bytes]) -> Iterator[bytes]:
     """Dead-letter streams that a narrow `streams` leaves out."""
     for candidate in (key + suffix.encode() for key in keys for suffix in _USUAL_SUFFIXES):
         with suppress(CommandRefused):
-            if server.ask("TYPE", candidate) == b"stream":
+            if keyspace.holding(candidate).ask("TYPE", candidate) == b"stream":
                 yield candidate
 
 
