@@ -272,6 +272,37 @@ def test_a_debezium_table_is_judged_by_its_slot(shop, trueup):
     shop.run("SELECT pg_drop_replication_slot('debezium')")
 
 
+def test_an_emptied_outbox_in_a_publication_of_all_tables_needs_a_reader(shop, trueup):
+    shop.run("""
+        CREATE TABLE outbox (id int PRIMARY KEY, created_at timestamptz);
+        INSERT INTO outbox VALUES (1, now()); DELETE FROM outbox; SELECT pg_stat_force_next_flush()
+    """)
+    assert result(shop.scan(trueup), STALLED)["verdict"] == "pass"
+    shop.run("CREATE PUBLICATION everything FOR ALL TABLES")
+    try:
+        unread = result(shop.scan(trueup), STALLED)
+        mapped = shop.scan(trueup, '[[env.prod.postgres.outbox]]\ntable = "outbox"\ndeletes_on_send = true')
+    finally:
+        shop.run("DROP PUBLICATION everything")
+    assert (unread["verdict"], "0 of 0 replication slots" in unread["message"]) == ("unknown", True)
+    assert result(mapped, STALLED)["verdict"] == "pass"
+
+
+def test_a_standby_speaks_only_for_marked_rows_that_it_has_just_replayed(shop, monkeypatch):
+    shop.run(f"{OUTBOX} CREATE TABLE cdc_outbox (aggregatetype text, aggregateid text)")
+    with shop.server.standby() as standby, standby.connect("shop") as follower:
+        monkeypatch.setenv("SHOP_DSN", standby.dsn("shop"))
+        assert "may be behind" in shop.read()["outbox"].doubt
+        shop.run(SENT)
+        deadline = time.monotonic() + 30
+        while not follower.execute("SELECT count(*) FROM outbox").fetchone()[0]:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        rows = shop.read()
+    assert (rows["outbox"].doubt, rows["outbox"].published) == (None, 1)
+    assert "Point $SHOP_DSN at the primary" in rows["cdc_outbox"].doubt
+
+
 def test_partitions_are_one_outbox(shop):
     shop.run("""
         CREATE SCHEMA billing;

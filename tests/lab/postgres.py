@@ -1,5 +1,6 @@
 """A real PostgreSQL, with a role that can only read."""
 
+import copy
 import itertools
 import os
 import pwd
@@ -7,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -73,6 +75,20 @@ class Postgres(Server):
             f"ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO {READER}",
         )
         return name
+
+    @contextmanager
+    def standby(self):
+        """A streaming standby of this server."""
+        follower = copy.copy(self)
+        follower.port, data = free_ports(1)[0], self.folder / "standby"
+        backup = [program("postgres").with_name("pg_basebackup"), "--no-sync", "--checkpoint=fast", "-R"]
+        subprocess.run([*backup, "-d", self.dsn(user=OWNER), "-D", data], check=True, **self._process_options)
+        follower.command = [*self.command, "-D", str(data), f"--port={follower.port}"]
+        follower.folder = data
+        try:
+            yield Server.start(follower)
+        finally:
+            follower.stop()
 
     def start(self):
         super().start()

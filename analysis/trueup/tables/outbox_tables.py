@@ -41,7 +41,7 @@ class OutboxTable(Row):
     wait_p50_s: Annotated[float | None, "Median wait from creation to publication"] = None
     wait_p95_s: Annotated[float | None, "95th percentile of that wait"] = None
     wait_p99_s: Annotated[float | None, "99th percentile of that wait"] = None
-    slots: Annotated[int | None, "For style `log`: the database's logical replication slots"] = None
+    slots: Annotated[int | None, "If it may be read from the log: the database's logical slots"] = None
     active_slots: Annotated[int | None, "Those with a reader"] = None
     slot_lag_bytes: Annotated[int | None, "Log that the slowest has not confirmed"] = None
     slot_idle_s: Annotated[float | None, "Time since one last had a reader; PostgreSQL 17 and later"] = None

@@ -20,6 +20,8 @@ outcomes:
   empty: {pass: "no row is waiting{?{notes}?}"}
   read log: {pass: "{log}"}
   unclear log: {unknown: "{log}"}
+  perhaps log:
+    unknown: "a publication may take it in, and {active_slots} of {slots} replication slots have a reader{?, the slowest {slot_lag} behind?}. If its relay does not read the log, set `deletes_on_send`."
   unmeasured: {unknown: "{doubt}"}
   undated: {unknown: "{waiting}"}
   sampled: {unknown: "no late row was seen, but one may have been missed{notes}"}
@@ -34,5 +36,5 @@ SELECT
     format_bytes(greatest(slot_lag_bytes, 0)) AS slot_lag, brief_duration(slot_idle_s) AS slot_idle,
     'at most ' || brief_duration($max_wait_s) AS declared, brief_duration(oldest_pending_s) AS observed,
     'psql "$' || dsn_env || '" -c '
-        || shell_quote(if(style = 'log', 'SELECT slot_name, active, confirmed_flush_lsn FROM pg_replication_slots', query)) AS confirm
+        || shell_quote(if(style = 'log' OR state = 'perhaps log', 'SELECT slot_name, active, confirmed_flush_lsn FROM pg_replication_slots', query)) AS confirm
 FROM internal.relay_states

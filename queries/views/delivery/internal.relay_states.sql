@@ -3,16 +3,19 @@
 WITH seen AS (
     SELECT
         *,
+        slots > 0 AND active_slots = slots AND slot_lag_bytes <= $max_slot_lag_mb * 2 ** 20 AS log_is_read,
         CASE
             WHEN problem IS NOT NULL OR doubt IS NOT NULL THEN 'unmeasured'
             -- A slot's lag is the whole database's, and may be another reader's.
             WHEN style = 'log' THEN CASE
                 WHEN slots > 0 AND active_slots = 0
                     AND coalesce(slot_idle_s > $max_wait_s, slot_lag_bytes > $max_slot_lag_mb * 2 ** 20) THEN 'unread log'
-                WHEN slots > 0 AND active_slots = slots AND slot_lag_bytes <= $max_slot_lag_mb * 2 ** 20 THEN 'read log'
+                WHEN log_is_read THEN 'read log'
                 ELSE 'unclear log'
             END
             WHEN oldest_pending_s > $max_wait_s THEN 'late'
+            -- Rows that are deleted as they are written say nothing of a relay that reads the log.
+            WHEN slots IS NOT NULL AND log_is_read IS NOT TRUE THEN 'perhaps log'
             WHEN sample IS NOT NULL THEN 'sampled'
             -- A relay that gives up on everything leaves no backlog.
             WHEN style = 'marked' AND newest_exhausted_s < coalesce(newest_published_s, 'infinity'::DOUBLE)

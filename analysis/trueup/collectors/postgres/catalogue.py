@@ -20,7 +20,10 @@ _TABLES = sql.SQL("""
         c.oid, n.nspname AS schema, c.relname AS name, c.relkind IN ('r', 'p', 'm') AS stored,
         c.relkind IN ('r', 'p') AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) AS whole,
         row_security_active(c.oid) AS row_security,
-        EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = c.oid) AS in_publication
+        EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = c.oid) AS in_publication,
+        EXISTS (
+            SELECT FROM pg_publication WHERE oid NOT IN (SELECT prpubid FROM pg_publication_rel)
+        ) AS may_be_published
     FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p', 'v', 'm') AND n.nspname !~ '^(pg_|information_schema$)' AND (
         c.relname ~* 'out_?box|^event_publication$|^watermill_'
@@ -89,7 +92,10 @@ class Table:
     # A table in its own right, and no partition.
     whole: bool
     row_security: bool
+    # A publication names it.
     in_publication: bool
+    # A publication names no table, as one for all tables or a schema. Listing its tables would lock them.
+    may_be_published: bool
 
     @property
     def identifier(self) -> sql.Identifier:

@@ -24,7 +24,13 @@ from trueup.tables.outbox_tables import OutboxTable
 
 SAMPLE_BYTES = 8 * 2**20
 _CLOCK_SKEW_S = 60
-_SESSION = sql.SQL("SELECT current_database() AS database, date_part('timezone', now()) AS offset_s")
+_STANDBY_LAG_S = 60
+_SESSION = sql.SQL("""
+    SELECT
+        current_database() AS database, date_part('timezone', now()) AS offset_s,
+        pg_is_in_recovery() AS standby,
+        date_part('epoch', now() - pg_last_xact_replay_timestamp()) AS replayed_s
+""")
 _A_DAY_AGO = sql.SQL("SELECT (now() - interval '24 hours')::text AS time")
 _STORED = {column.name for column in OutboxTable.table.columns}
 
@@ -40,7 +46,7 @@ def read_outboxes(server: Server, env: str, settings: PostgresSettings) -> Itera
         remedy = "Set `timezone` to a name such as Europe/Paris."
         raise SourceError(f"${settings.dsn_env} knows no time zone `{settings.timezone}`", remedy) from None
     database = session["database"]
-    reader = _Reader(server, settings, slots, session["offset_s"])
+    reader = _Reader(server, settings, slots, session["offset_s"], session["standby"], session["replayed_s"])
 
     def row(name: str, service: str | None, schema: str, facts: Record) -> OutboxTable:
         service = service or settings.service or (database if schema == "public" else schema)
@@ -65,6 +71,9 @@ class _Reader:
     slots: Record
     # Of the server's own time zone from UTC.
     offset_s: float
+    standby: bool
+    # Since the last transaction that a standby replayed was committed.
+    replayed_s: float | None
 
     def read(self, table: Table, mapping: OutboxMapping) -> Record:
         try:
@@ -100,7 +109,7 @@ class _Reader:
         facts |= {
             "style": layout.style,
             "total_rows": facts["published"] + facts["unsent"],
-            "doubt": self._doubt(statements, facts),
+            "doubt": self._standby_doubt(layout) or self._doubt(statements, facts),
             "retention_s": retention.total_seconds() if retention else None,
             "query": server.text(Statements(layout).confirmation(table.identifier)),
         }
@@ -110,6 +119,8 @@ class _Reader:
             facts |= {"wait_samples": None, "wait_unsent": None}
         if layout.style == "log":
             facts |= self.slots | {"backlog": None, "stuck": None}
+        elif layout.style == "unmarked" and table.may_be_published:
+            facts |= self.slots
         return {name: _tidy(value) for name, value in facts.items() if name in _STORED}
 
     def _layout(self, table: Table, mapping: OutboxMapping) -> Layout:
@@ -126,6 +137,16 @@ class _Reader:
         layout = self._layout(table, mapping)
         peek = Statements(layout).usual_state(table.identifier)
         return Statements(layout, self.server.one(peek)["state"] if peek else None)
+
+    def _standby_doubt(self, layout: Layout) -> str | None:
+        if not self.standby:
+            return None
+        remedy = f"Point ${self.settings.dsn_env} at the primary."
+        if layout.style != "marked":
+            return f"this is a standby, which shows neither the primary's slots nor its deletions. {remedy}"
+        if self.replayed_s is None or self.replayed_s > _STANDBY_LAG_S:
+            return f"this standby has replayed nothing from the last minute, and may be behind. {remedy}"
+        return None
 
     def _doubt(self, statements: Statements, facts: Record) -> str | None:
         layout, stuck = statements.layout, facts["stuck"]
