@@ -70,6 +70,22 @@ def test_each_fault_fails_and_passes_once_mended(aws, scan):
     assert [row["subject"] for row in scan().results if row["verdict"] != "pass"] == [f"{AT}ageless-dlq"]
 
 
+@pytest.mark.parametrize(
+    ("suffix", "days", "verdict"), [("", 4, "unknown"), ("", 14, "pass"), (".fifo", 4, "pass")]
+)
+def test_the_wait_in_a_standard_source_counts_towards_expiry(aws, scan, suffix, days, verdict):
+    sqs, name = aws.client("sqs"), f"failed{suffix}"
+    kind = {"FifoQueue": "true", "ContentBasedDeduplication": "true"} if suffix else {}
+    failed = sqs.create_queue(QueueName=name, Attributes=kind | {"MessageRetentionPeriod": str(days * 86400)})
+    sqs.create_queue(QueueName=f"orders{suffix}", Attributes=kind | redrive(name, 5))
+    sqs.send_message(QueueUrl=failed["QueueUrl"], MessageBody="{}", MessageGroupId="one")
+    age = {"MetricName": "ApproximateAgeOfOldestMessage", "Value": 600}
+    age |= {"Dimensions": [{"Name": "QueueName", "Value": name}]}
+    age |= {"Timestamp": datetime.now(UTC) - timedelta(minutes=5)}
+    aws.client("cloudwatch").put_metric_data(Namespace="AWS/SQS", MetricData=[age])
+    assert scan().verdicts(AGEING) == {f"{AT}{name}": verdict}
+
+
 def test_a_role_without_sqs_leaves_the_account_whole(aws, scan):
     aws.refusals["sqs"] = (403, "AccessDenied")
     report = scan()

@@ -67,7 +67,7 @@ class DeadLetters(Row):
     subject: Annotated[str, "`server/stream`, `sqs/region/name` or `pubsub/project/subscription`"]
     depth: Annotated[int | None, "Entries parked and not resolved; NULL where it was not read"]
     oldest_s: Annotated[float | None, "Age of the oldest"] = None
-    doubt: Annotated[str | None, "Why that age is not known"] = None
+    doubt: Annotated[str | None, "Why that age is not known, or does not show that they are safe"] = None
     retention_s: Annotated[int | None, "The age at which SQS deletes a message"] = None
     owner: Annotated[str | None, "From trueup.toml, or the queue's `owner` or `team` tag"] = None
     sampled: Annotated[int, "Entries whose field names were looked at, oldest first"] = 0

@@ -11,7 +11,7 @@ SELECT
     owner AS team,
     -- SQS deletes a message at the end of its retention, which may come before the limit.
     least($max_age_s, 0.75 * retention_s) AS limit_s,
-    CASE WHEN depth = 0 OR oldest_s <= limit_s THEN 'pass' WHEN oldest_s > limit_s THEN 'fail' END AS verdict,
+    CASE WHEN depth = 0 OR oldest_s <= limit_s AND doubt IS NULL THEN 'pass' WHEN oldest_s > limit_s THEN 'fail' END AS verdict,
     concat_ws(
         '; ',
         CASE depth WHEN 0 THEN 'empty' ELSE depth || concat(' parked', ', the oldest for ' || brief_duration(oldest_s)) END,

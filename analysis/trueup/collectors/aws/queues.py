@@ -39,6 +39,10 @@ class _Queue:
         return self.url.rpartition("/")[2]
 
     @property
+    def retention_s(self) -> int:
+        return int(self.attributes.get("MessageRetentionPeriod", 0))
+
+    @property
     def redrive(self) -> dict[str, str]:
         return dict(json.loads(self.attributes.get("RedrivePolicy") or "{}"))
 
@@ -57,7 +61,9 @@ def read_queues(api: "Api | Recording", spec: AwsSpec, region: str, now: datetim
         return [Unread(env=spec.env, path=f"sqs in {region}", reason=str(error))]
     with ThreadPoolExecutor(MAX_CALLS_AT_ONCE) as pool:
         queues = list(pool.map(reader.queue, urls))
-        rows_of = partial(reader.rows, {one.name for one in queues}, {one.target for one in queues})
+        # For each dead-letter queue, the longest that a message can have waited in a queue that feeds it.
+        targets = {one.target: one.retention_s for one in sorted(queues, key=lambda one: one.retention_s)}
+        rows_of = partial(reader.rows, {one.name for one in queues}, targets)
         found = list(pool.map(lambda queue: list(rows_of(queue)), queues))
     rows = [row for each in found for row in each]
     return [*rows, Coverage(env=spec.env, kind="sqs", namespace=region, items=len(queues))]
@@ -88,7 +94,7 @@ class _Reader:
         attributes = answer.get("Attributes", {})
         return _Queue(url, attributes, None if _COUNTS[0] in attributes else "SQS gave no attributes")
 
-    def rows(self, listed: set[str], targets: set[str | None], queue: _Queue) -> Iterator[Row]:
+    def rows(self, listed: set[str], targets: dict[str | None, int], queue: _Queue) -> Iterator[Row]:
         spec, subject = self._spec, f"sqs/{self._region}/{queue.name}"
         is_parked = queue.name in targets or is_dead_letter(queue.name)
         by_tags = any(each.tags for each in (spec.settings, *spec.neighbours.values()))
@@ -97,7 +103,7 @@ class _Reader:
         if spec.env not in owned.owners and (owned.owners or not owned.doubtful):
             return
         if is_parked:
-            yield self._dead_letters(queue, subject, tags or {})
+            yield self._dead_letters(queue, subject, tags or {}, targets.get(queue.name, 0))
         if queue.target or not is_parked:
             row = RedrivePolicy(env=spec.env, side="live", broker="sqs", subject=subject, policy="absent")
             if queue.doubt:
@@ -113,7 +119,7 @@ class _Reader:
             return dict(self._sqs("list_queue_tags", QueueUrl=queue.url).get("Tags", {}))
         return None
 
-    def _dead_letters(self, queue: _Queue, subject: str, tags: dict[str, str]) -> DeadLetters:
+    def _dead_letters(self, queue: _Queue, subject: str, tags: dict[str, str], waited_s: int) -> DeadLetters:
         tags = {key.lower(): value for key, value in tags.items()}
         row = DeadLetters(
             env=self._spec.env,
@@ -121,7 +127,7 @@ class _Reader:
             subject=subject,
             depth=None if queue.doubt else sum(int(queue.attributes.get(name, 0)) for name in _COUNTS),
             doubt=queue.doubt,
-            retention_s=int(queue.attributes.get("MessageRetentionPeriod", 0)) or None,
+            retention_s=queue.retention_s or None,
             owner=tags.get("owner") or tags.get("team"),
         )
         if row.depth:
@@ -129,6 +135,13 @@ class _Reader:
                 row.oldest_s = self._oldest_s(queue)
             except SourceError as error:
                 row.doubt = str(error)
+        # On a standard queue, expiry counts from the first enqueue, and the age from the move.
+        expires_early = waited_s and not queue.name.endswith(".fifo")
+        if expires_early and row.oldest_s is not None and row.oldest_s + waited_s >= queue.retention_s:
+            row.doubt = (
+                "they may expire at any time, since their wait in the source queue counts too. "
+                "Give this queue a longer retention than its source."
+            )
         return row
 
     def _oldest_s(self, queue: _Queue) -> float:
