@@ -1,12 +1,17 @@
 """The collector against a real API server."""
 
 import json
+import select
+import socket
 import sys
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.cluster.harvests import START, live
 from tests.lab.objects import booted_pod, deployment, probe
+from tests.lab.stand_in import listening
 from trueup.collectors.cluster import api
 from trueup.errors import SourceError
 
@@ -113,3 +118,29 @@ def test_a_credential_plugin_is_run_and_the_kubeconfig_left_alone(cluster, shop)
 def test_the_kubeconfig_may_ask_to_act_as_another_user(cluster, shop):
     admin = json.loads(cluster.kubeconfig.read_text())["users"][0]["user"]
     assert "pods" in live(cluster.write_kubeconfig(admin | {"as": "nobody"}), namespace=shop)["gaps"]
+
+
+def test_a_socks_proxy_is_used_and_resolves_the_name(cluster, shop):
+    port, asked = urlsplit(cluster.url).port, []
+
+    def socks5(client, _address, _server):
+        client.recv(256)
+        client.sendall(b"\x05\x00")
+        asked.append(client.recv(256)[5:-2])
+        with socket.create_connection(("127.0.0.1", port)) as upstream, suppress(OSError):
+            client.sendall(b"\x05\x00\x00\x01" + bytes(6))
+            other = {client: upstream, upstream: client}
+            while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
+
+    settings = json.loads(cluster.kubeconfig.read_text())
+    kubeconfig = cluster.write_kubeconfig(settings["users"][0]["user"])
+    with listening(socks5) as proxy:
+        settings["clusters"][0]["cluster"] |= {
+            "server": f"https://localhost:{port}",
+            "tls-server-name": "127.0.0.1",
+            "proxy-url": f"socks5://127.0.0.1:{proxy}",
+        }
+        kubeconfig.write_text(json.dumps(settings))
+        assert len(live(kubeconfig, namespace=shop)["pods"]) == 5
+    assert set(asked) == {b"localhost"}

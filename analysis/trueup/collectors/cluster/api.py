@@ -110,6 +110,10 @@ class ClusterApi:
                     "users": [{"name": "chosen", "user": user}],
                 }
                 config.load_kube_config_from_dict(alone, None, self._settings, persist_config=False)
+                if proxy := self._context.cluster.get("proxy-url"):
+                    # As in kubectl: NO_PROXY does not apply, and a SOCKS proxy resolves the name itself.
+                    self._settings.proxy = str(proxy).replace("socks5://", "socks5h://")
+                    self._settings.no_proxy = ""
             else:
                 config.load_incluster_config(self._settings)
             self._pool = client.ApiClient(self._settings).rest_client.pool_manager
