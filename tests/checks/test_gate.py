@@ -58,11 +58,10 @@ def test_only_new_failures_fail_a_run_with_a_baseline(gate, tmp_path):
 
 def test_formats_keep_text_as_text_and_show_a_failed_source(gate, tmp_path):
     [run] = json.loads(gate("scan", "--dump", tmp_path / "absent.json", "--format", "sarif").stdout)["runs"]
-    failed, waived = run["results"]
-    assert (waived["suppressions"][0]["kind"], failed["suppressions"]) == ("external", [])
+    [failed] = run["results"]
     assert run["tool"]["driver"]["rules"][failed["ruleIndex"]]["id"] == failed["ruleId"] == "own/given"
     assert failed["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%20b%2Cc.yaml"
-    assert failed["partialFingerprints"] != waived["partialFingerprints"]
+    assert failed["locations"][0]["logicalLocations"] == [{"name": "old"}]
     [invocation] = run["invocations"]
     assert not invocation["executionSuccessful"]
     assert "absent.json" in invocation["toolExecutionNotifications"][0]["message"]["text"]

@@ -25,3 +25,6 @@ def test_a_rule_equals_the_servers_reprint_of_it_but_not_an_edit():
     written = 'sum(rate(x{b="2",a="1"}[60m])) by (job) > 5'
     assert canonical(written) == canonical('sum by (job) (rate(x{a="1",b="2"}[1h])) > 5')
     assert canonical(written) != canonical(written.replace("60m", "6m"))
+    assert canonical("sum by () (a) / ignoring () b") == canonical("sum(a) / b")
+    assert canonical("sum without () (a)") != canonical("sum(a)")
+    assert canonical("a / on () b") != canonical("a / b")

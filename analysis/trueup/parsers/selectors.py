@@ -14,6 +14,8 @@ _PLAIN_METRIC = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
 _PLAIN_LABEL = re.compile(r"[a-zA-Z_][a-zA-Z0-9_]*")
 _LITERAL_CHOICES = re.compile(r"[\w:/ -]+(\|[\w:/ -]+)*")
 _KEYWORD = re.compile(r"(?i)inf|nan|bool|on|ignoring|group_left|group_right|atan2")
+# Prometheus leaves these out when it reprints a rule.
+_EMPTY_CLAUSE = re.compile(r" by \(\)| ignoring \(\)(?: group_(?:left|right) \([^)]*\))?")
 ABSENCE_FUNCTIONS = ("absent", "absent_over_time")
 
 
@@ -128,6 +130,6 @@ def canonical(expr: str) -> str:
         return ast.parse(f"{{key={quote(f'{selector_of(vector)} {timing}')}}}")
 
     try:
-        return str(ast.transform(parse(expr), post_visit=sort_matchers))
+        return _EMPTY_CLAUSE.sub("", str(ast.transform(parse(expr), post_visit=sort_matchers)))
     except ValueError:
         return " ".join(expr.split())

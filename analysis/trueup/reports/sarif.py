@@ -33,8 +33,8 @@ def as_sarif(judgement: Judgement, outcome: tuple[int, str]) -> str:
         "toolExecutionNotifications": errors + notes,
     }
     rules = {run.check.id: index for index, run in enumerate(runs)}
+    # Waived results are left out: GitHub ignores `suppressions`, and would open an alert for each.
     ranked = [result for finding in findings(judgement.results) for result in finding.results]
-    ranked += [result for result in judgement.results if result.verdict == "waived"]
     results = [_result(judgement, result, rules[result.check_id]) for result in ranked]
     log = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [log]})
@@ -79,10 +79,7 @@ def _result(judgement: Judgement, result: Result, rule_index: int) -> dict[str, 
         # GitHub reads only the second, and would otherwise merge two environments' findings on one line.
         "partialFingerprints": {"trueupId/v1": result.id, "primaryLocationLineHash": result.id},
         "properties": {name: value for name, value in about.items() if value},
-        "suppressions": [],
     }
-    if result.verdict == "waived":
-        entry["suppressions"] = [{"kind": "external", "status": "accepted", "justification": result.waiver}]
     if judgement.known is not None:
         entry["baselineState"] = "new" if judgement.is_new(result) else "unchanged"
     return entry
