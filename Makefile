@@ -10,7 +10,7 @@ demo: $(VENV)/.app
 
 # More workers than a small machine has cores, since many tests wait for a server.
 test: lint
-	$(BIN)/pytest -q -n 4 --dist loadfile
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 quick: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --quick

@@ -18,6 +18,7 @@ from tests.lab.programs import program
 from tests.support import write
 
 FOLDER = Path(__file__).parents[2] / "deploy/cronjob"
+NOT_IN_THE_LAB = ("scaledobjects", "deploymentconfigs", "rollouts")
 ACCOUNT = "system:serviceaccount:trueup:trueup"
 
 
@@ -88,8 +89,7 @@ def test_the_role_only_lists_and_needs_all_of_it(cluster, token, shipped):
     granted = [(at, resource) for at, rule in enumerate(role["rules"]) for resource in rule["resources"]]
     assert not {"secrets", "*"} & {resource for _, resource in granted}
     try:
-        # The lab does not serve these two.
-        for at, resource in (one for one in granted if one[1] not in ("scaledobjects", "deploymentconfigs")):
+        for at, resource in (one for one in granted if one[1] not in NOT_IN_THE_LAB):
             less = copy.deepcopy(role)
             (group,) = less["rules"][at]["apiGroups"]
             less["rules"][at]["resources"].remove(resource)

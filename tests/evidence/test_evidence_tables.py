@@ -42,7 +42,7 @@ SAMPLES = {
 }
 ON_A_DUMP = {
     "boot-phases": 3,
-    "constants-in-force": 1,
+    "constants-in-force": 0,
     "environments": 1,
     "probes-against-boots": 3,
     "readiness": 0,
