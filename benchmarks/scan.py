@@ -24,7 +24,7 @@ def scan(folder, pods, *source):
     """Into an empty store, so that no cache helps."""
     store, report = folder / "store", folder / "report.txt"
     shutil.rmtree(store, ignore_errors=True)
-    cost = cost_of([TRUEUP, "scan", *source, "--store", store], report, statuses=(0, 1))
+    cost = cost_of([TRUEUP, "scan", *source, "--store", store, "--all"], report, statuses=(0, 1))
     assert f" {pods:,} pods" in " ".join(report.read_text().split()), report.read_text()
     return cost
 
