@@ -3,12 +3,15 @@
 import json
 import random
 import signal
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
 
 from tests.faults.warm import Warm
 from tests.lab.objects import booted_pod, deployment, probe
+from trueup.collectors.runtime.worker import FORKS
 from trueup.scratch import scratch_folder
 from trueup.store.folder import Store
 from trueup.store.snapshot_file import read_contents
@@ -118,3 +121,20 @@ def test_only_an_abandoned_scratch_folder_is_removed(tmp_path):
         assert running.is_dir()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["trueup-notes", "trueup-scratch-link"]
     assert [path.name for path in (tmp_path / "trueup-notes").iterdir()] == ["rows"]
+
+
+KILLED_WHILE_ENDING_A_WORKER = """
+import os, signal
+from trueup.collectors.runtime import worker
+child = worker.Worker(str)
+child.call("upper", within_s=60)
+child.receive()
+worker._kill_descendants = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+child.end()
+"""
+
+
+@pytest.mark.skipif(not FORKS, reason="only Linux signals a child when its parent dies")
+def test_a_kill_while_a_worker_is_being_ended_leaves_none_holding_the_output():
+    command = [sys.executable, "-c", KILLED_WHILE_ENDING_A_WORKER]
+    assert subprocess.run(command, capture_output=True, timeout=20).returncode == -signal.SIGKILL

@@ -3,6 +3,7 @@
 A thread cannot be stopped, and one that is in a regular expression or a parser stops all the others.
 """
 
+import ctypes
 import gc
 import os
 import signal
@@ -29,6 +30,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # In the child: set by Ctrl-C, for a collector that can end early and keep what it has.
 INTERRUPTED = threading.Event()
 _GRACE_S = 10
+_PR_SET_PDEATHSIG = 1
 _LONGEST_ALARM_S = 10**8
 
 
@@ -80,6 +82,8 @@ def _fork(pipe: int) -> psutil.Process:
     if child := os.fork():
         return psutil.Process(child)
     try:
+        # A parent that is killed halfway through `end` would leave us stopped for ever.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGCONT))
         # The parent's objects are not ours to finalise.
         gc.freeze()
         _let_go_of_files(but=pipe)
