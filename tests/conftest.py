@@ -12,7 +12,7 @@ from tests.support import Trueup
 pytest_plugins = ["tests.lab.fixtures"]
 
 SLOW_FOLDERS = ("app", "notebook", "delivery", "faults", "prometheus")
-SERVERS = re.compile(r"tests\.lab\.(?:argo|aws|cluster|postgres|prometheus|redis)\b")
+SERVERS = re.compile(r"tests\.lab\.(?:alertmanager|argo|aws|cluster|postgres|prometheus|redis)\b")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -33,9 +33,14 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick", action="store_true", help="Leave out what needs a server, browser or notebook."
     )
+    parser.addoption(
+        "--trino", action="store_true", help="Also run the export's definitions on a real Trino."
+    )
 
 
 def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--trino"):
+        items[:] = [item for item in items if item.path.name != "test_trino.py"]
     if config.getoption("--quick"):
         items[:] = [item for item in items if not _is_slow(item)]
 

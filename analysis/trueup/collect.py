@@ -6,7 +6,7 @@ from datetime import datetime
 from trueup.collectors.runtime.attempts import attempts_at
 from trueup.collectors.runtime.deadlines import Progress, TimedReader, wait_for
 from trueup.collectors.runtime.deployed import Deployed
-from trueup.collectors.runtime.harvest import ExpressionRequest
+from trueup.collectors.runtime.harvest import Request
 from trueup.config.sources import SourceSpec
 from trueup.errors import StoreError
 from trueup.scratch import scratch_folder
@@ -31,7 +31,7 @@ def collect(
     """
     store.create()
     key = key or digest_key(store)
-    requests: set[ExpressionRequest] = set()
+    requests: set[Request] = set()
     deployed = Deployed()
     attempts = [(one, spec.deadline_s) for spec in specs for one in attempts_at(spec, requests, deployed)]
     # Settled now, so that a collection which starts later and ends sooner is not taken for a wrong clock.
@@ -56,7 +56,7 @@ def collect(
     return snapshot
 
 
-def _read_in_waves(readings: list[TimedReader], requests: set[ExpressionRequest], deployed: Deployed) -> None:
+def _read_in_waves(readings: list[TimedReader], requests: set[Request], deployed: Deployed) -> None:
     """Git is read with what the clusters show, and Prometheus is asked what the rest found."""
     clusters, repos, servers = (
         [one for one in readings if one.attempt.kind == kind] for kind in ("cluster", "repo", "prometheus")

@@ -15,6 +15,10 @@ SELECT
         ELSE 'no'
     END AS loaded,
     CASE series_exist WHEN true THEN 'yes' WHEN false THEN 'no' ELSE 'unknown' END AS series_exist,
+    CASE scraped WHEN true THEN 'yes' WHEN false THEN 'no' ELSE 'unknown' END AS scraped,
+    CASE can_be_true WHEN true THEN 'yes' WHEN false THEN 'no' ELSE 'unknown' END AS can_be_true,
+    CASE lasts WHEN true THEN 'yes' WHEN false THEN 'no' ELSE 'unknown' END AS lasts,
+    CASE reaches WHEN true THEN 'yes' WHEN false THEN 'no' ELSE 'unknown' END AS reaches_a_person,
     CASE
         WHEN services_export IS NULL THEN 'unknown'
         ELSE services_exporting || ' of ' || services_expected

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from psycopg import sql
 
 from tests.delivery.shop import GROWING, OUTBOX, SENT, STALLED, result
-from tests.lab.postgres import PASSWORD
+from tests.lab.postgres import PASSWORD, READER
 from tests.lab.programs import program
 from trueup.collectors.postgres.outboxes import read_outboxes
 from trueup.collectors.postgres.server import connect
@@ -301,6 +301,20 @@ def test_a_standby_speaks_only_for_marked_rows_that_it_has_just_replayed(shop, m
         rows = shop.read()
     assert (rows["outbox"].doubt, rows["outbox"].published) == (None, 1)
     assert "Point $SHOP_DSN at the primary" in rows["cdc_outbox"].doubt
+
+
+def test_pgbouncer_in_transaction_mode_gives_the_same_verdicts_and_keeps_no_setting(
+    shop, trueup, monkeypatch
+):
+    shop.run(OUTBOX + SENT + "INSERT INTO outbox VALUES (ago('2h'), NULL)")
+    direct = shop.scan(trueup)
+    with shop.server.pooled() as pooler, pooler.connect("shop", READER) as next_client:
+        monkeypatch.setenv("SHOP_DSN", pooler.dsn("shop") + "?pgbouncer=true")
+        pooled = shop.scan(trueup)
+        left_behind = next_client.execute("SELECT name FROM pg_settings WHERE source = 'session'").fetchall()
+    assert pooled.verdicts(STALLED) == direct.verdicts(STALLED) == {"shop.public.outbox": "fail"}
+    assert pooled.verdicts(GROWING) == direct.verdicts(GROWING)
+    assert set(left_behind) <= {("application_name",)}
 
 
 def test_partitions_are_one_outbox(shop):

@@ -15,6 +15,7 @@ import psycopg
 
 from tests.lab.programs import program
 from tests.lab.servers import Server, free_ports
+from tests.support import write
 
 OWNER = "postgres"
 READER = "reader"
@@ -89,6 +90,34 @@ class Postgres(Server):
             yield Server.start(follower)
         finally:
             follower.stop()
+
+    @contextmanager
+    def pooled(self):
+        """PgBouncer in transaction mode, with one connection to this server for all its clients."""
+        bouncer, pgbouncer = copy.copy(self), program("pgbouncer")
+        bouncer.port, bouncer.folder = free_ports(1)[0], self.folder / "pgbouncer"
+        settings = f"""
+            [databases]
+            * = host=127.0.0.1 port={self.port}
+            [pgbouncer]
+            listen_addr = 127.0.0.1
+            listen_port = {bouncer.port}
+            unix_socket_dir =
+            auth_type = scram-sha-256
+            auth_file = {bouncer.folder / "users"}
+            pool_mode = transaction
+            default_pool_size = 1
+        """
+        users = "".join(f'"{user}" "{PASSWORD}"\n' for user in (OWNER, READER))
+        write(bouncer.folder, {"pgbouncer.ini": settings, "users": users})
+        bouncer.command = [str(pgbouncer), str(bouncer.folder / "pgbouncer.ini")]
+        bouncer._process_options = self._process_options | {
+            "env": {"LD_LIBRARY_PATH": pgbouncer.parents[1] / "lib"}
+        }
+        try:
+            yield Server.start(bouncer)
+        finally:
+            Server.stop(bouncer)
 
     def start(self):
         super().start()

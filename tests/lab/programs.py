@@ -84,6 +84,26 @@ def _install_debian(package, prefix):
         shutil.copytree(root / "usr" / "bin", prefix / "bin")
 
 
+def _install_alertmanager(prefix):
+    """Debian's build has its templates' path compiled in. It is made relative, at the same length."""
+    with _unpacked("prometheus-alertmanager") as root:
+        shutil.copytree(root / "usr" / "bin", prefix / "bin")
+        shutil.copytree(root / "usr" / "share" / "prometheus", prefix / "usr" / "share" / "prometheus")
+    server, folder = prefix / "bin" / "prometheus-alertmanager", b"prometheus/alertmanager"
+    server.write_bytes(server.read_bytes().replace(b"/usr/share/" + folder, b"usr/share//" + folder))
+
+
+def _install_pgbouncer(prefix):
+    """With the libraries that a plain machine lacks. Their packages' names differ between releases."""
+    with _unpacked(
+        "pgbouncer", "?narrow(?name(^libc-?ares2$), ?version(.))", "?name(^libevent-2\\.1-7t?6?4?$)"
+    ) as root:
+        shutil.copytree(root / "usr" / "sbin", prefix / "bin")
+        (prefix / "lib").mkdir()
+        for library in root.glob("**/lib*.so.*"):
+            shutil.copy(library, prefix / "lib")
+
+
 def _install_node(prefix):
     _install_conda(KUBELET, prefix)
     with _unpacked(*CONTAINER_RUNTIME) as root:
@@ -98,6 +118,10 @@ INSTALLERS = {
     "kubernetes": functools.partial(_install_conda, KUBERNETES),
     "prometheus": functools.partial(_install_debian, "prometheus"),
     "exporter": functools.partial(_install_debian, "prometheus-postgres-exporter"),
+    "alertmanager": _install_alertmanager,
+    "victoria": functools.partial(_install_debian, "victoria-metrics"),
+    "pgbouncer": _install_pgbouncer,
+    "trino": functools.partial(_install_conda, ("trino-server",)),
     "databases": functools.partial(_install_conda, DATABASES),
     "deployers": functools.partial(_install_conda, DEPLOYERS),
     "node": _install_node,
@@ -107,6 +131,10 @@ BUNDLES = {
     **dict.fromkeys(("kube-apiserver", "kube-controller-manager", "kube-scheduler"), "kubernetes"),
     **dict.fromkeys(("prometheus", "promtool"), "prometheus"),
     "prometheus-postgres-exporter": "exporter",
+    **dict.fromkeys(("prometheus-alertmanager", "amtool"), "alertmanager"),
+    **dict.fromkeys(("victoria-metrics", "vmalert"), "victoria"),
+    "pgbouncer": "pgbouncer",
+    "trino-server": "trino",
     **dict.fromkeys(("initdb", "postgres", "redis-server"), "databases"),
     **dict.fromkeys(("argocd", "helmfile", "flux"), "deployers"),
     **dict.fromkeys(NODE_PROGRAMS, "node"),
@@ -116,7 +144,9 @@ BUNDLES = {
 def _home_of(bundle):
     """PostgreSQL and the node do not run as root, and the users who run them cannot enter root's home."""
     closed = any(folder.exists() and not folder.stat().st_mode & stat.S_IXOTH for folder in LAB.parents)
-    return SYSTEM_LAB if bundle in ("databases", "node") and os.geteuid() == 0 and closed else LAB
+    return (
+        SYSTEM_LAB if bundle in ("databases", "pgbouncer", "node") and os.geteuid() == 0 and closed else LAB
+    )
 
 
 @functools.cache
@@ -150,8 +180,8 @@ def program(name):
 
 
 def main():
-    # Only root can start the node.
-    bundles = [bundle for bundle in INSTALLERS if bundle != "node" or os.geteuid() == 0]
+    # Only root can start the node, and Trino's test is opt-in.
+    bundles = [one for one in INSTALLERS if one != "trino" and (one != "node" or os.geteuid() == 0)]
     reasons = [reason for bundle in bundles if (reason := _install(bundle))]
     if reasons:
         sys.exit("\n".join(reasons))

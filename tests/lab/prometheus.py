@@ -38,7 +38,7 @@ class Prometheus(Server):
     """Use it in a `with` block. Backfilled series count as current for an hour, so slow tests still see them.
 
     `rules` maps file names to text, and `targets` maps job names to the `host:port` to scrape.
-    `labels` are those of each job.
+    `labels` are those of each job. Given no `alertmanager`, it sends its alerts to itself.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class Prometheus(Server):
         rules=None,
         targets=None,
         labels=None,
+        alertmanager=None,
         retention="30d",
         current_for="1h",
     ):
@@ -56,19 +57,22 @@ class Prometheus(Server):
         (folder / "data").mkdir(parents=True)
         for name, text in (rules or {}).items():
             (folder / name).write_text(text)
+        address = f"127.0.0.1:{free_ports(1)[0]}"
         config = {
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [alertmanager or address]}]}]},
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": list(rules or ()),
             "scrape_configs": [
                 {
                     "job_name": job,
-                    "static_configs": [{"targets": [target], "labels": (labels or {}).get(job, {})}],
+                    "static_configs": [
+                        {"targets": [target] if target else [], "labels": (labels or {}).get(job, {})}
+                    ],
                 }
                 for job, target in (targets or {}).items()
             ],
         }
         (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
-        address = f"127.0.0.1:{free_ports(1)[0]}"
         self.url = f"http://{address}"
         command = [
             program("prometheus"),
@@ -76,6 +80,8 @@ class Prometheus(Server):
             f"--storage.tsdb.path={folder / 'data'}",
             f"--storage.tsdb.retention.time={retention}",
             f"--query.lookback-delta={current_for}",
+            # An alert may fire before its Alertmanager is discovered.
+            "--rules.alert.resend-delay=1s",
             f"--web.listen-address={address}",
         ]
         super().__init__(command, ready_url=f"{self.url}/-/ready", log=folder / "prometheus.log")
@@ -105,10 +111,13 @@ class Prometheus(Server):
         return self.api("query", query=expr)["result"]
 
     def wait_for_rules(self):
-        """Return once every rule has been evaluated."""
+        """Return once every rule has been evaluated, and its Alertmanager has been discovered."""
         return self._wait(
-            lambda: all(
-                rule["health"] != "unknown" for g in self.api("rules")["groups"] for rule in g["rules"]
+            lambda: (
+                self.api("alertmanagers")["activeAlertmanagers"]
+                and all(
+                    rule["health"] != "unknown" for g in self.api("rules")["groups"] for rule in g["rules"]
+                )
             )
         )
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import tempfile
 from datetime import timedelta
 from pathlib import Path
@@ -18,7 +19,7 @@ from trueup.collectors.runtime.harvest import Harvest
 from trueup.config.model import load_config
 from trueup.config.objectives import objective_requests
 from trueup.config.prometheus_address import parse_address
-from trueup.config.sources import RepoSpec
+from trueup.config.sources import PrometheusSpec, RepoSpec
 from trueup.demo import alerts, manifests
 from trueup.demo.build import build_repository
 from trueup.demo.description import load_platform
@@ -70,6 +71,10 @@ def _steady(path, answer):
     )
     if path.endswith("runtimeinfo"):
         answer["data"] = {"storageRetention": answer["data"]["storageRetention"]}
+    if path.endswith(("alertmanagers", "status/config")):
+        answer = json.loads(re.sub(r"127\.0\.0\.1:\d+", "alertmanager.example:9093", json.dumps(answer)))
+    if path.endswith("status/config"):
+        answer["data"]["yaml"] = re.sub(r"(?m)^- /.*/", "- ", answer["data"]["yaml"])
     if "query" in path:
         answer["data"]["result"].sort(key=lambda series: sorted(series["metric"].items()))
     return answer
@@ -137,7 +142,7 @@ def add_past_rollouts(history, platform):
             )
 
 
-def demo_expressions(platform, folder):
+def demo_requests(platform, folder):
     """What the demo's rules, dashboards and code ask of Prometheus."""
     build_repository(platform, folder / "repo")
     spec = RepoSpec(
@@ -147,13 +152,13 @@ def demo_expressions(platform, folder):
     collect_repo(spec, out)
     collect_code(spec, out)
     out.spool.close()
-    return sorted({request.expr for request in out.requests if request.env in (None, "prod")})
+    return [request for request in out.requests if request.env in (None, "prod")]
 
 
 def record(folder):
     """Return the recording's text, with one exchange to a line."""
     platform = load_platform()
-    rules = {Path(path).name: text for path, text in alerts.files(platform, platform.clock).items()}
+    rules = {Path(alerts.RULE_FILE).name: alerts.files(platform, platform.clock)[alerts.RULE_FILE]}
     server = Prometheus(
         folder / "server",
         demo_history(platform),
@@ -161,11 +166,12 @@ def record(folder):
         retention=f"{RETENTION_DAYS}d",
         current_for="5m",
     )
-    expressions = demo_expressions(platform, folder)
+    requests = demo_requests(platform, folder)
     out = Harvest(Spool(folder / "spool"), platform.clock)
     with server, Recorder(server.wait_for_rules().url) as recorder:
         asked = objective_requests(load_config(RECORDING.parents[1] / "trueup.toml").objective)
-        read_server(Api(recorder), Window("prod", platform.clock), expressions, out, asked)
+        spec = PrometheusSpec(env="prod", url=server.url, measurements=asked)
+        read_server(Api(recorder), Window("prod", platform.clock), requests, out, spec)
     out.spool.close()
     assert not out.gaps, out.gaps
     head = json.dumps({"label": LABEL, "captured_at": platform.clock.isoformat()})[:-1]

@@ -115,7 +115,10 @@ def test_with_warnings_what_was_seen_counts_and_what_was_not_is_unknown(proxy):
 
 
 def test_a_failed_look_back_leaves_only_its_selectors_unknown(proxy):
-    collected = Collected(proxy(lambda request, _: "query_range" in request.path and (500, {}, b"")), RULES)
+    def fail(request, _):
+        return "last_over_time" in request.text and "room" in request.text and (500, {}, b"")
+
+    collected = Collected(proxy(fail), RULES)
     assert verdicts(collected) == ("can_fire", "unknown", "cannot_fire")
     assert collected.out.gaps
 
@@ -160,8 +163,8 @@ def test_selectors_are_batched_and_only_misses_are_searched_for_in_the_past(prox
     asked = []
     rules = [f'{name}{{room!="{n}"}}' for n in range(500) for name in ("lamp_on", "gone_total")]
     Collected(proxy(lambda request, _: asked.append(request.text)), [*rules, "legacy_sessions"])
-    assert len(asked) <= 24
-    assert not any("gone_total" in text for text in asked)
+    assert len(asked) <= 30
+    assert sum(text.count("gone_total") for text in asked) == 1
     look_backs = [text for text in asked if "query_range" in text]
     assert sum("legacy_sessions" in text for text in look_backs) == 1
     assert not any("lamp_on" in text for text in look_backs)

@@ -15,6 +15,7 @@ HOW_TO_ADD = {
     "code": "a repository",
     "cluster": "--context or --dump",
     "prometheus": "--prometheus",
+    "alertmanager": "--alertmanager",
     "aws": "`aws` to a scanned environment in trueup.toml",
     "health": "`health` in [service.NAME]",
     "postgres": "`postgres` to a scanned environment in trueup.toml",

@@ -86,6 +86,12 @@ Scope = Annotated[
 Authority = Annotated[
     str | None, _source("--prometheus-ca", metavar="FILE", help="Its certificate authority.")
 ]
+Ruler = Annotated[
+    str | None, _source("--ruler", metavar="URL", help="The vmalert or Thanos Ruler that holds its rules.")
+]
+Alertmanager = Annotated[
+    str | None, _source("--alertmanager", metavar="URL", help="Read this Alertmanager's routes and silences.")
+]
 ReposOnly = Annotated[bool, _source("--repos-only", help="Leave out the config's environments.")]
 Against = Annotated[
     str | None,
@@ -177,6 +183,8 @@ def sources(
     tenant: Tenant = None,
     scope: Scope = None,
     authority: Authority = None,
+    ruler: Ruler = None,
+    alertmanager: Alertmanager = None,
     repos_only: ReposOnly = False,
 ) -> None:
     """The options that name sources."""

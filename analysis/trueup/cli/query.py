@@ -48,6 +48,7 @@ def explain(
     from trueup.checks.catalogue import load_checks
     from trueup.config.section import suggestion
     from trueup.reports.explanation import explain_check, explain_result, explain_run
+    from trueup.reports.ladder import ladder_of
     from trueup.reports.patch import advise_patches
     from trueup.reports.screen import Screen
     from trueup.store.folder import Store
@@ -66,8 +67,9 @@ def explain(
     with Analysis(*folder.as_of(at), settings) as analysis:
         judgement = analysis.judge()
         advise_patches(analysis.db, judgement.results)
-    matches = [result for result in judgement.results if result.id.startswith(name)]
-    if len(matches) != 1:
-        remedy = "Give a whole id from `trueup check --all`, with the same --store and --at."
-        raise UsageError(f"{len(matches) or 'no'} results have the id {name}", remedy)
-    explain_result(screen, matches[0], checks[matches[0].check_id], judgement)
+        matches = [result for result in judgement.results if result.id.startswith(name)]
+        if len(matches) != 1:
+            remedy = "Give a whole id from `trueup check --all`, with the same --store and --at."
+            raise UsageError(f"{len(matches) or 'no'} results have the id {name}", remedy)
+        ladder = ladder_of(analysis.db, matches[0])
+    explain_result(screen, matches[0], checks[matches[0].check_id], judgement, ladder)

@@ -17,7 +17,7 @@ from trueup.units import parse_duration
 
 def source_flags(given: Mapping[str, Any]) -> SourceFlags:
     # An unset shell variable must not quietly turn into a scan without that source.
-    for name in ("env", "context", "prometheus", "against", "since"):
+    for name in ("env", "context", "prometheus", "ruler", "alertmanager", "against", "since"):
         if given.get(name) == "":
             raise UsageError(f"--{name} is empty", "Give it a value, or leave it out.")
     namespaces = [name.strip() for names in given["namespaces"] or () for name in names.split(",")]
@@ -35,6 +35,8 @@ def source_flags(given: Mapping[str, Any]) -> SourceFlags:
         captured_at=parse_time(given["captured_at"]) if given["captured_at"] else None,
         whole=given["whole"],
         prometheus=_prometheus_settings(given),
+        ruler=_server("--ruler", given["ruler"]),
+        alertmanager=_server("--alertmanager", given["alertmanager"]),
         repos_only=given["repos_only"],
         against=given.get("against"),
         history=given.get("history"),
@@ -58,6 +60,8 @@ def _watch_s(written: str | None) -> float:
 def _prometheus_settings(given: Mapping[str, Any]) -> PrometheusSettings | None:
     companions = [given["token_env"], given["tenant"], given["authority"], *(given["scope"] or ())]
     if not given["prometheus"]:
+        if given["ruler"]:
+            raise UsageError("--ruler needs --prometheus", "Name the server that it queries, too.")
         if any(value is not None for value in companions):
             raise UsageError("the --prometheus-* options need --prometheus", "Add it, or use the config.")
         return None
@@ -68,13 +72,16 @@ def _prometheus_settings(given: Mapping[str, Any]) -> PrometheusSettings | None:
     if len(scope) < len(pairs) or any(not v or v[0] == "~" or k.endswith("!") for k, v in scope.items()):
         raise UsageError("--prometheus-scope takes one exact value a label", "Write it like cluster=prod.")
     table = {
-        "url": given["prometheus"],
         "bearer": given["token_env"] and {"env": given["token_env"]},
         "tenant": given["tenant"],
         "ca": given["authority"],
         "scope": scope,
     }
+    return _server("--prometheus", given["prometheus"], **table)
+
+
+def _server(flag: str, url: str | None, **table: Any) -> PrometheusSettings | None:
     try:
-        return PrometheusSettings.model_validate(table)
+        return PrometheusSettings.model_validate({"url": url, **table}) if url else None
     except ValidationError as error:
-        raise UsageError(f"--prometheus: {explain_invalid(error)}", "See `trueup scan --help`.") from None
+        raise UsageError(f"{flag}: {explain_invalid(error)}", "See `trueup scan --help`.") from None

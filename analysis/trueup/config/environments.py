@@ -26,6 +26,10 @@ class Environment(Section):
     """Its dump was saved with no selector or names, so what the dump's lists lack does not exist."""
     prometheus: Annotated[PrometheusSettings | None, UrlOrTable] = None
     """The URL of its Prometheus, or a table of settings."""
+    ruler: Annotated[PrometheusSettings | None, UrlOrTable] = None
+    """The vmalert or Thanos Ruler that evaluates its rules, if `prometheus` does not list them."""
+    alertmanager: Annotated[PrometheusSettings | None, UrlOrTable] = None
+    """The URL of its Alertmanager, or a table with the keys of `prometheus`."""
     aws: AwsSettings | None = None
     """The AWS account and regions that should hold it."""
     postgres: Annotated[list[PostgresSettings], OneOrMore] = []
@@ -42,4 +46,6 @@ class Environment(Section):
             raise ValueError("give each `postgres` its own `dsn_env`")
         if len({server.name for server in self.redis}) < len(self.redis):
             raise ValueError("give each `redis` its own `name`")
+        if self.ruler and not self.prometheus:
+            raise ValueError("`ruler` needs `prometheus`, the server that it queries")
         return self

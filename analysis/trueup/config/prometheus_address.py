@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from trueup.errors import SourceError
 
 # What is left on a URL copied from the browser or from a curl command.
-_PAGE = re.compile(r"(/(graph|query|alerts|rules|targets)|/api/v1(/query|/query_range|/rules)?)?/{0,9}$")
+_PAGE = re.compile(r"(/(graph|vmui|query|alerts|rules|targets)|/api/v1(/query|/query_range|/rules)?)?/{0,9}$")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def safe_to_show(url: str) -> str:
 def parse_address(url: str) -> Address:
     # The URL is not repeated: where it cannot be split, its password cannot be found either.
     malformed = SourceError(
-        "The Prometheus URL is not an http or https address",
+        "The URL is not an http or https address",
         "Write it like http://localhost:9090, and percent-encode any password.",
     )
     if url.startswith(("svc/", "service/")):

@@ -12,6 +12,7 @@ from trueup.config.prometheus import SERVICE, PrometheusSettings
 from trueup.config.rollouts import error_requests
 from trueup.config.section import suggestion
 from trueup.config.sources import (
+    AlertmanagerSpec,
     AwsSpec,
     ClusterSpec,
     DeliverySpec,
@@ -40,6 +41,8 @@ class SourceFlags:
     captured_at: datetime | None = None
     whole: bool = False
     prometheus: PrometheusSettings | None = None
+    ruler: PrometheusSettings | None = None
+    alertmanager: PrometheusSettings | None = None
     repos_only: bool = False
     ask_remote: bool = False
     against: str | None = None
@@ -51,7 +54,7 @@ class SourceFlags:
 
     @property
     def observes(self) -> bool:
-        return bool(self.cluster or self.dumps or self.prometheus)
+        return bool(self.cluster or self.dumps or self.prometheus or self.alertmanager)
 
 
 def select_sources(flags: SourceFlags, config: Config) -> list[SourceSpec]:
@@ -60,7 +63,7 @@ def select_sources(flags: SourceFlags, config: Config) -> list[SourceSpec]:
         raise UsageError("--repos-only goes with no other source", "Drop one of them.")
     observed = [] if flags.repos_only else _flagged(flags) if flags.observes else _configured(flags, config)
     reads_cluster = any(isinstance(spec, ClusterSpec | DumpSpec) for spec in observed)
-    proxied = any(isinstance(spec, PrometheusSpec) and spec.cluster for spec in observed)
+    proxied = any(isinstance(spec, PrometheusSpec | AlertmanagerSpec) and spec.cluster for spec in observed)
     if (flags.namespaces or (flags.kubeconfig and not proxied)) and not reads_cluster:
         raise UsageError(
             "-n and --kubeconfig need a cluster", "Add --cluster, --context NAME or --dump PATH."
@@ -161,9 +164,10 @@ def _flagged(flags: SourceFlags) -> list[SourceSpec]:
         specs += _clusters(env, flags.context, flags.kubeconfig, flags.namespaces, flags.timeout_s)
     if flags.dumps:
         specs.append(_dump(env, flags.dumps, flags.namespaces, flags))
-    if flags.prometheus:
-        specs.append(_prometheus(env, flags.prometheus, flags.context, flags.kubeconfig, flags.timeout_s))
-    return specs
+    through = ClusterSpec(
+        env=env, context=flags.context, kubeconfig=flags.kubeconfig, timeout_s=flags.timeout_s
+    )
+    return specs + _monitoring(flags, through)
 
 
 def _configured(flags: SourceFlags, config: Config) -> list[SourceSpec]:
@@ -199,13 +203,12 @@ def _of_environment(name: str, env: Environment, flags: SourceFlags) -> list[Sou
     if env.dump:
         dump = _dump(name, tuple(map(str, env.dump)), namespaces, flags)
         specs.append(replace(dump, whole=flags.whole or env.whole))
-    if env.prometheus:
-        kubeconfig = flags.kubeconfig or env.kubeconfig
-        if SERVICE.fullmatch(env.prometheus.url) and not (env.context or kubeconfig):
-            # The current context may be another environment's.
-            raise UsageError(f"[env.{name}] reaches Prometheus through a cluster", "Give it a `context`.")
-        specs.append(_prometheus(name, env.prometheus, env.context, kubeconfig, flags.timeout_s))
-    return [*specs, *delivery_specs(name, env, flags.timeout_s)]
+    kubeconfig = flags.kubeconfig or env.kubeconfig
+    if _is_proxied(env.prometheus, env.ruler, env.alertmanager) and not (env.context or kubeconfig):
+        # The current context may be another environment's.
+        raise UsageError(f"[env.{name}] reaches Prometheus through a cluster", "Give it a `context`.")
+    through = ClusterSpec(env=name, context=env.context, kubeconfig=kubeconfig, timeout_s=flags.timeout_s)
+    return [*specs, *_monitoring(env, through), *delivery_specs(name, env, flags.timeout_s)]
 
 
 def delivery_specs(name: str, env: Environment, timeout_s: float = 30) -> list[DeliverySpec]:
@@ -221,13 +224,29 @@ def _dump(env: str, paths: tuple[str, ...], namespaces: tuple[str, ...], flags: 
     )
 
 
-def _prometheus(
-    env: str, settings: PrometheusSettings, context: str | None, kubeconfig: Path | None, timeout_s: float
-) -> PrometheusSpec:
-    cluster = None
-    if SERVICE.fullmatch(settings.url):
-        cluster = ClusterSpec(env=env, context=context, kubeconfig=kubeconfig, timeout_s=timeout_s)
-    return PrometheusSpec(env=env, url=settings.url, timeout_s=timeout_s, settings=settings, cluster=cluster)
+def _is_proxied(*servers: PrometheusSettings | None) -> bool:
+    return any(SERVICE.fullmatch(one.url) for one in servers if one)
+
+
+def _monitoring(given: SourceFlags | Environment, through: ClusterSpec) -> list[SourceSpec]:
+    specs: list[SourceSpec] = []
+    env, timeout_s = through.env, through.timeout_s
+    if server := given.prometheus:
+        cluster = through if _is_proxied(server, given.ruler) else None
+        specs.append(
+            PrometheusSpec(
+                env=env,
+                url=server.url,
+                timeout_s=timeout_s,
+                settings=server,
+                cluster=cluster,
+                ruler=given.ruler,
+            )
+        )
+    if server := given.alertmanager:
+        cluster = through if _is_proxied(server) else None
+        specs.append(AlertmanagerSpec(env=env, timeout_s=timeout_s, settings=server, cluster=cluster))
+    return specs
 
 
 def _clusters(

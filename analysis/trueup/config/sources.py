@@ -95,10 +95,23 @@ class PrometheusSpec(_Spec):
     settings: PrometheusSettings | None = None
     # The cluster whose service proxy leads to it.
     cluster: ClusterSpec | None = None
+    # What evaluates its rules, where that is another server.
+    ruler: PrometheusSettings | None = None
     measurements: tuple[MeasurementRequest, ...] = ()
     error_queries: tuple[MeasurementRequest, ...] = ()
     # Recorded responses to replay in place of the server.
     recording: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlertmanagerSpec(_Spec):
+    """A live Alertmanager."""
+
+    env: str
+    settings: PrometheusSettings
+    timeout_s: float = 30
+    # The cluster whose service proxy leads to it.
+    cluster: ClusterSpec | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,4 +160,13 @@ class RedisSpec(_Spec):
 
 
 DeliverySpec = PostgresSpec | RedisSpec
-SourceSpec = RepoSpec | ClusterSpec | DumpSpec | PrometheusSpec | AwsSpec | HealthSpec | DeliverySpec
+SourceSpec = (
+    RepoSpec
+    | ClusterSpec
+    | DumpSpec
+    | PrometheusSpec
+    | AlertmanagerSpec
+    | AwsSpec
+    | HealthSpec
+    | DeliverySpec
+)

@@ -30,10 +30,22 @@ _ALERTS = (
     ("RelayStalled", "time() - messaging_relay_last_run_timestamp_seconds > 300", "5m", "critical"),
     ("OutboxBacklog", "max by (job) (messaging_outbox_backlog) > 100", "10m", "warning"),
 )
+_ROUTING = """\
+route:
+  receiver: platform-chat
+  routes:
+    - matchers: [severity = critical]
+      receiver: on-call
+receivers:
+  - name: platform-chat
+    slack_configs: [{channel: "#platform", api_url_file: /etc/alertmanager/slack}]
+  - name: on-call
+    pagerduty_configs: [{routing_key_file: /etc/alertmanager/pagerduty}]
+"""
 
 
 def files(platform: Platform, at: datetime) -> dict[str, str]:
-    """Return the rule files as they stood at a time."""
+    """Return the rules and their routing as they stood at a time."""
     if not platform.reached("alerts-added", at):
         return {}
     rules = [
@@ -41,4 +53,7 @@ def files(platform: Platform, at: datetime) -> dict[str, str]:
         for name, expr, holds, severity in _ALERTS
     ]
     groups = {"groups": [{"name": "messaging", "rules": rules}]}
-    return {RULE_FILE: yaml.safe_dump(groups, sort_keys=False, width=120)}
+    return {
+        RULE_FILE: yaml.safe_dump(groups, sort_keys=False, width=120),
+        "monitoring/alertmanager.yml": _ROUTING,
+    }

@@ -1,11 +1,14 @@
 """PromQL text to a syntax tree, within limits."""
 
 import json
+import operator
 import re
 from functools import lru_cache
 
 import promql_parser
 from promql_parser import Expr, Function, ValueType
+
+from trueup.units import prometheus_seconds
 
 MAX_LENGTH = 100_000
 # The parser's time is quadratic in depth, and depth cannot exceed operators plus open brackets.
@@ -17,6 +20,11 @@ HOLE = "__grafana_variable__"
 STRING = r"""`[^`]*`|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _STRING_OR_COMMENT = re.compile(r"""`[^`]*`|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|#[^\n]*""", re.DOTALL)
 _STRING_OR_BLANK = re.compile(rf"{_STRING_OR_COMMENT.pattern}|\s+", re.DOTALL)
+# Prometheus 3 takes arithmetic in a range, as in [5m*2].
+_REWRITTEN = re.compile(
+    rf"{_STRING_OR_COMMENT.pattern}|\[ *+(?P<a>\w++) *+(?P<op>[-+*/]) *+(?P<b>\w++)(?= *+[]:])", re.DOTALL
+)
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _MATCHERS = re.compile(r"\{[^{}]*\}")
 _OPERATOR = re.compile(r"[-+*/%^<>]|[=!]=|\b(?:and|or|unless|atan2)\b|\[[^\[\]:]*:", re.IGNORECASE)
 
@@ -50,7 +58,7 @@ def one_line(text: str) -> str:
 def parse(text: str) -> Expr:
     _refuse_oversized(text)
     try:
-        return promql_parser.parse(_STRING_OR_COMMENT.sub(_without_backticks, text))
+        return promql_parser.parse(_REWRITTEN.sub(_as_the_parser_reads, text))
     except ValueError as error:
         raise Unparseable(str(error)[:200]) from None
     except BaseException as error:
@@ -60,7 +68,13 @@ def parse(text: str) -> Expr:
         raise Unparseable(f"the parser gave up on it ({str(error)[:200]})") from None
 
 
-def _without_backticks(token: re.Match[str]) -> str:
+def _as_the_parser_reads(token: re.Match[str]) -> str:
+    if token["op"]:
+        left, right = (
+            prometheus_seconds(f"{one}s" if one.isdecimal() else one) for one in token.group("a", "b")
+        )
+        seconds = _ARITHMETIC[token["op"]](left, right) if left and right else 0
+        return f"[{seconds * 1000:.0f}ms" if seconds > 0 else token[0]
     # The parser reads escapes inside raw strings, which Prometheus does not.
     return quote(token[0][1:-1]) if token[0].startswith("`") else token[0]
 

@@ -7,6 +7,7 @@ from trueup.checks.catalogue import Check
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
 from trueup.checks.source_states import needed_sources
+from trueup.reports.ladder import Ladder
 from trueup.reports.manual import link_to, when_wrong
 from trueup.reports.screen import Screen, status
 from trueup.reports.sources import describe
@@ -64,7 +65,16 @@ def explain_run(screen: Screen, run: CheckRun, everything: bool) -> None:
         screen.field("more", "give `trueup explain` an id from the first column")
 
 
-def explain_result(screen: Screen, result: Result, check: Check, judgement: Judgement) -> None:
+def _show_ladder(screen: Screen, ladder: Ladder) -> None:
+    screen.heading("From the scrape to a person")
+    for step, state in ladder.steps.items():
+        why = f"  <- it stops here: {ladder.because}" if step == ladder.stops_at else ""
+        screen.line(f"  {step:<19}", (state, {"yes": "green", "no": "red"}.get(state, "yellow")), why)
+
+
+def explain_result(
+    screen: Screen, result: Result, check: Check, judgement: Judgement, ladder: Ladder | None
+) -> None:
     show_result(screen, result)
     screen.field("why", check.header.why)
     screen.field("cause", result.cause)
@@ -75,6 +85,8 @@ def explain_result(screen: Screen, result: Result, check: Check, judgement: Judg
             when = time_and_age(source.attempt.captured_at, judgement.now)
             screen.field("source", f"{describe(source.attempt)}, {when}")
     _show_references(screen, check)
+    if ladder:
+        _show_ladder(screen, ladder)
     if result.details:
         screen.heading("The row behind it")
         width = max(map(len, result.details))

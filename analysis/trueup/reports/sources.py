@@ -7,6 +7,7 @@ KIND_NAMES = {
     "code": "source code",
     "cluster": "cluster",
     "prometheus": "Prometheus",
+    "alertmanager": "Alertmanager",
     "aws": "AWS account",
     "health": "health endpoint",
     "postgres": "PostgreSQL database",
@@ -23,6 +24,6 @@ def describe(source: Source) -> str:
         return f"{source.env}'s {'Redis' if source.kind == 'redis' else 'PostgreSQL'} ({source.location})"
     if source.target == "dump":
         return f"a dump of {source.env}"
-    label = "" if source.kind == "prometheus" else "namespace "
+    label = "" if source.kind in ("prometheus", "alertmanager") else "namespace "
     namespace = f", {label}{source.scope}" if source.scope else ""
     return f"{source.env} ({source.location}{namespace})"

@@ -42,3 +42,4 @@ class RuleRead(Row):
     picks_services: Annotated[bool, "It has a matcher on a label that tells services apart"]
     function: Annotated[str | None, "The function over it, if that needs two samples"]
     window_s: Annotated[float | None, "That function's range"]
+    step_s: Annotated[float | None, "The step of the subquery that it ranges over, if it does"] = None

@@ -48,6 +48,7 @@ class Target(Row):
     scrape_interval_s: Annotated[float | None, "As configured, or else as measured on `up`"] = None
     last_error: Annotated[str | None, "Why the last scrape failed"] = None
     seen_in: Annotated[Literal["targets", "up"], "The server's list of `targets`, or the series `up`"]
+    pool: Annotated[str | None, "The scrape config that found it, where the server lists it"] = None
 
 
 @table("announced_metrics", fed_by=("prometheus",))
@@ -68,6 +69,7 @@ class MetricHistory(Row):
     lookback_s: Annotated[int, "How far back trueup asked"]
     retention: Annotated[str | None, "The configured retention, if the server tells"] = None
     oldest_sample_at: Annotated[datetime | None, "The first scrape found in the look-back (UTC)"] = None
+    speaks_metricsql: Annotated[bool | None, "True for VictoriaMetrics"] = None
 
 
 @table("selectors", fed_by=("prometheus",))

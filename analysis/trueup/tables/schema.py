@@ -18,7 +18,9 @@ from typing import (
     get_type_hints,
 )
 
-SourceKind = Literal["repo", "code", "cluster", "prometheus", "aws", "health", "postgres", "redis"]
+SourceKind = Literal[
+    "repo", "code", "cluster", "prometheus", "alertmanager", "aws", "health", "postgres", "redis"
+]
 Side = Literal["declared", "live"]
 
 # Times are stored as UTC without a zone, so that results do not depend on the reader's.

@@ -14,7 +14,8 @@ class Source(Row):
     """One attempt to read a source."""
 
     kind: Annotated[
-        SourceKind, "`repo`, `code`, `cluster`, `prometheus`, `aws`, `health`, `postgres` or `redis`"
+        SourceKind,
+        "`repo`, `code`, `cluster`, `prometheus`, `alertmanager`, `aws`, `health`, `postgres` or `redis`",
     ]
     env: Annotated[str | None, "The environment it describes; NULL for a repository"]
     target: Annotated[str, "The repository's name, the context (`dump` for a dump), the URL or the account"]

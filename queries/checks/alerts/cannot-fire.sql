@@ -24,9 +24,9 @@ SELECT
     CASE ability WHEN 'cannot_fire' THEN 'fail' WHEN 'can_fire' THEN 'pass' ELSE 'unknown' END AS verdict,
     expr AS declared,
     observed,
-    explanation,
-    cause,
-    remedy AS fix,
+    explanation || coalesce('; its source, ' || scrape || ', is not scraped', '') AS explanation,
+    coalesce(unscraped.cause, alert_reach.cause) AS cause,
+    coalesce('Mend the scrape of ' || scrape || ', which metrics/no-target reports.', remedy) AS fix,
     'curl -sG ' || shell_quote(servers.url || '/api/v1/query')
         || ' --data-urlencode ' || shell_quote('query=' || confirm_query) AS confirm,
     diagnosis,
@@ -42,6 +42,7 @@ SELECT
     line
 FROM alert_reach
 LEFT JOIN servers USING (source, env)
+LEFT JOIN internal.unscraped_alerts AS unscraped USING (env, subject)
 
 UNION ALL BY NAME
 

@@ -26,10 +26,15 @@ judged AS (
         function,
         window_s,
         min(windows.metric) AS metric,
-        max(interval_s) AS slowest_s,
+        coalesce(max(step_s), max(interval_s)) AS slowest_s,
+        max(step_s) AS subquery_step_s,
+        bool_or(metricsql.env IS NOT NULL) AS reads_earlier_sample,
         arg_max(job, (interval_s, job)) FILTER (interval_s IS NOT NULL) AS slowest_job,
         bool_and(interval_s IS NOT NULL) AS all_timed,
         CASE
+            -- VictoriaMetrics also uses the sample before the window.
+            WHEN reads_earlier_sample THEN 'pass'
+            WHEN subquery_step_s IS NOT NULL THEN if(window_s >= $min_intervals * subquery_step_s, 'pass', 'fail')
             WHEN all_timed AND window_s >= $min_intervals * slowest_s THEN 'pass'
             WHEN all_timed AND window_s < $min_intervals * min(interval_s) THEN 'fail'
             -- Other matchers may leave the slow job out.
@@ -37,6 +42,7 @@ judged AS (
             ELSE 'unknown'
         END AS verdict
     FROM windows
+    LEFT JOIN (SELECT DISTINCT env FROM metric_history WHERE speaks_metricsql) AS metricsql ON metricsql.env = windows.env
     LEFT JOIN (FROM scraped UNION ALL FROM recorded) AS samples
         ON samples.env = windows.env AND samples.metric = windows.metric
         AND (jobs IS NULL OR job IS NULL OR list_contains(jobs, job))

@@ -1,6 +1,7 @@
 """The API's endpoints, as typed answers that carry their warnings."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,10 +10,11 @@ from typing import Any, Generic, TypeVar
 
 from prometheus_api_client import PrometheusConnect
 
-from trueup.collectors.prometheus.failures import Unanswered
+from trueup.collectors.prometheus.failures import QueryRefused, Unanswered
 from trueup.collectors.prometheus.listings import within_scope
 from trueup.collectors.prometheus.session import ApiSession
-from trueup.measures.alerts.scope import computed_series, matchers_text, scoped
+from trueup.measures.alerts.scope import COMPUTED, matchers_text, scoped
+from trueup.parsers.selectors import Selector
 
 T = TypeVar("T")
 
@@ -50,6 +52,10 @@ class Api:
         self._session = session
         # Queries and listings are confined to it here, so callers need not know of it.
         self.scope = session.settings.scope
+        self.address = session.address.base
+        # Both are known once the clock and the targets have been asked for.
+        self.speaks_metricsql = self.lists_targets = False
+        self._takes_name_patterns: bool | None = None
         self.concurrency = session.settings.concurrency
         # Retries are the session's: the client's own would multiply every timeout.
         self._client = PrometheusConnect(session.address.base, session=session, retry=0)
@@ -57,8 +63,24 @@ class Api:
     def clock(self) -> datetime:
         """The server's time. Ours may be off by more than the five minutes that a sample stays current."""
         with expected_shape():
-            seconds, _ = self._client.custom_query("time()")
+            data = self._session.document("/api/v1/query", {"query": "time()"})["data"]
+            # VictoriaMetrics has no scalars. Its time lags, by as long as new samples stay out of queries.
+            self.speaks_metricsql = data["resultType"] == "vector"
+            seconds = float(data["result"][0]["value"][1] if self.speaks_metricsql else data["result"][0])
             return datetime.fromtimestamp(math.ceil(seconds), UTC)
+
+    def takes_name_patterns(self, at: datetime) -> bool:
+        """Google's managed service does not."""
+        if self._takes_name_patterns is None:
+            try:
+                self.instant('count({__name__=~"trueup_one|trueup_other"})', at)
+            except Unanswered as error:
+                if not isinstance(error, QueryRefused):
+                    return False
+                self._takes_name_patterns = False
+            else:
+                self._takes_name_patterns = True
+        return self._takes_name_patterns
 
     def names(self, start: datetime, end: datetime) -> Answer[list[str]]:
         window = {"start": start.timestamp(), "end": end.timestamp()}
@@ -68,8 +90,10 @@ class Api:
         if not own.value:
             # A mistyped scope must look like an empty server, whatever is shared.
             return own
-        shared = self._names({**window, "match[]": computed_series(self.scope)})
-        return Answer(sorted({*own.value, *shared.value}), own.doubt or shared.doubt)
+        # Picked out here, since Google's service takes no pattern for a name.
+        every = self._names(window)
+        shared = (name for name in every.value if re.fullmatch(COMPUTED, name))
+        return Answer(sorted({*own.value, *shared}), own.doubt or every.doubt)
 
     def _names(self, params: dict[str, Any]) -> Answer[list[str]]:
         with expected_shape():
@@ -96,6 +120,12 @@ class Api:
                 scoped(query, self.scope), start, end, f"{step.total_seconds():.0f}s"
             )
             return self._answer([_series(row["metric"], row["values"]) for row in rows])
+
+    def sample_times(self, selector: Selector, span: timedelta, at: datetime) -> list[float]:
+        query = scoped(f"{selector}[{span.total_seconds():.0f}s]", self.scope)
+        with expected_shape():
+            rows = self._client.custom_query(query, {"time": at.timestamp()})
+            return sorted({float(time) for row in rows for time, _ in row["values"]})
 
     def get(self, endpoint: str) -> Answer[Any]:
         """An endpoint that the client lacks. Read its value inside `expected_shape`."""

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from trueup.collectors.prometheus.api import Answer, Api
-from trueup.collectors.prometheus.connect import connect
+from trueup.collectors.prometheus.connect import connect, open_session
 from trueup.collectors.prometheus.error_series import read_error_series
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.firings import read_firings
@@ -14,57 +14,60 @@ from trueup.collectors.prometheus.lags import read_lags
 from trueup.collectors.prometheus.lookups import Lookups
 from trueup.collectors.prometheus.measurements import read_measurements
 from trueup.collectors.prometheus.metrics import read_metrics
+from trueup.collectors.prometheus.pending import read_pending
 from trueup.collectors.prometheus.pod_starts import read_application_starts, read_pod_starts
 from trueup.collectors.prometheus.recording import Replay
 from trueup.collectors.prometheus.rules import loaded_rules
+from trueup.collectors.prometheus.series_labels import read_series_labels
+from trueup.collectors.prometheus.setup import read_config, read_sender, scrape_pools
 from trueup.collectors.prometheus.targets import read_targets
 from trueup.collectors.prometheus.usage import read_usage
 from trueup.collectors.prometheus.window import LOOKBACK, Window, read_history
-from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
-from trueup.config.kinds import Catalogue, shipped
-from trueup.config.sources import MeasurementRequest, PrometheusSpec
+from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest, LabelRequest, Request
+from trueup.config.sources import PrometheusSpec
 from trueup.errors import SourceError
 from trueup.measures.environments.names import usual_spelling
+from trueup.parsers.matchers import parse_matchers
 from trueup.parsers.promql import Unparseable
 from trueup.parsers.selectors import Selector, selectors_in
 from trueup.tables.rules import Rule
 from trueup.tables.sources import Coverage, Unread
 
 
-def collect_prometheus(spec: PrometheusSpec, requests: Collection[ExpressionRequest], out: Harvest) -> None:
-    env = usual_spelling(spec.env)
-    declared = [one.expr for one in requests if one.env is None or usual_spelling(one.env) == env]
+def collect_prometheus(spec: PrometheusSpec, requests: Collection[Request], out: Harvest) -> None:
+    own = [one for one in requests if one.env is None or usual_spelling(one.env) == usual_spelling(spec.env)]
     if spec.recording:
         with Replay(spec.recording) as replay:
-            api, window = Api(replay), Window(spec.env, replay.captured_at)
-            read_server(api, window, declared, out, spec.measurements, spec.error_queries, spec.catalogue)
+            read_server(Api(replay), Window(spec.env, replay.captured_at), own, out, spec)
         return
-    with connect(spec, out) as session:
-        api = Api(session)
+    with ExitStack() as sessions:
+        api, ruler = Api(sessions.enter_context(connect(spec, out))), None
+        if spec.ruler:
+            ruler = Api(sessions.enter_context(open_session(spec.ruler, spec.cluster, spec.timeout_s)))
+            ruler.scope = api.scope
         out.progress("connecting")
         try:
             now = api.clock()
         except Unanswered as error:
-            message = f"Cannot read Prometheus at {session.address.base}: {error.message}"
-            raise SourceError(message, error.remedy) from None
-        read_server(
-            api, Window(spec.env, now), declared, out, spec.measurements, spec.error_queries, spec.catalogue
-        )
+            raise SourceError(
+                f"Cannot read Prometheus at {api.address}: {error.message}", error.remedy
+            ) from None
+        read_server(api, Window(spec.env, now), own, out, spec, ruler)
 
 
 def read_server(
     api: Api,
     window: Window,
-    declared: Iterable[str],
+    requests: Collection[Request],
     out: Harvest,
-    measurements: Iterable[MeasurementRequest] = (),
-    error_queries: Iterable[MeasurementRequest] = (),
-    catalogue: Catalogue | None = None,
+    spec: PrometheusSpec,
+    ruler: Api | None = None,
 ) -> None:
     """Read a server that is known to answer. Whatever fails from here on makes the source partial."""
     out.progress("listing metrics and rules")
     names = _metric_names(api, window, out)
-    rules = _rules(api, window.env, out)
+    rules = _rules(ruler or api, window.env, out)
+    declared = [one.expr for one in requests if isinstance(one, ExpressionRequest)]
     expressions = [*declared, *(rule.expr for rule in rules)]
     selectors = _selectors(expressions)
 
@@ -88,16 +91,24 @@ def read_server(
     history = read_history(api, window)
     out.add(history)
     out.progress("reading targets and firings")
-    read_targets(api, window, out)
-    read_firings(api, window, rules, out)
+    config = read_config(api)
+    out.extend(scrape_pools(api, window, config, read_targets(api, window, out)))
+    sender = read_sender(ruler or api, window.env, None if ruler else config)
+    if any(rule.kind == "alert" for rule in rules):
+        out.add(sender)
+    if (fired := read_firings(api, window, rules, out)) is not None:
+        out.extend(read_pending(api, window, rules, fired))
+    routed = {one.label for one in requests if isinstance(one, LabelRequest)}
+    routed |= {one.label for text in sender.dropped_when for one in parse_matchers(text)}
+    out.extend(read_series_labels(api, window, expressions, set(lookups.having("present")), routed))
     read_metrics(api, window, names.value, lookups, out)
     out.summary = f"{len(names.value):,} metrics, {len(rules):,} rules, {len(selectors):,} selectors"
-    read_measurements(api, window, measurements, out)
-    read_error_series(api, window, error_queries, out)
+    read_measurements(api, window, spec.measurements, out)
+    read_error_series(api, window, spec.error_queries, out)
     out.extend(read_lags(api, window, names.value))
     read_application_starts(api, window, set(names.value), out)
     # Last, so that they spend only what the rest has left of the budget.
-    read_usage(api, window, catalogue or shipped(), set(names.value), history.oldest_sample_at, out)
+    read_usage(api, window, spec.catalogue, set(names.value), history.oldest_sample_at, out)
     if starts := read_pod_starts(api, window, set(names.value), history.oldest_sample_at, out):
         out.summary += f", {starts:,} container starts"
 

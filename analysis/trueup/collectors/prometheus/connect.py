@@ -13,18 +13,28 @@ from trueup.config.sources import ClusterSpec, PrometheusSpec
 from trueup.tables.prometheus_access import PrometheusAccess
 
 
-def connect(spec: PrometheusSpec, out: Harvest) -> ApiSession:
-    settings = spec.settings
-    access = PrometheusAccess(env=spec.env, scope=settings.scope if settings else {})
-    session: ApiSession
-    if settings and (service := SERVICE.fullmatch(spec.url)):
+def open_session(settings: PrometheusSettings, cluster: ClusterSpec | None, timeout_s: float) -> ApiSession:
+    if service := SERVICE.fullmatch(settings.url):
         path = "/api/v1/namespaces/{namespace}/services/{name}/proxy{prefix}".format(**service.groupdict())
-        cluster = ClusterApi(spec.cluster or ClusterSpec(env=spec.env, context=None))
-        session = _ServiceProxy(cluster, path, spec.timeout_s, settings)
-        access.kubectl, access.proxy_path = cluster.kubectl("get", "--raw"), path
+        return _ServiceProxy(
+            ClusterApi(cluster or ClusterSpec(env="", context=None)), path, timeout_s, settings
+        )
+    return ApiSession(parse_address(settings.url), timeout_s, settings)
+
+
+def connect(spec: PrometheusSpec, out: Harvest) -> ApiSession:
+    """Open a session, and note how a user asks the server in the same way."""
+    if not (settings := spec.settings):
+        out.add(PrometheusAccess(env=spec.env, scope={}))
+        return ApiSession(parse_address(spec.url), spec.timeout_s)
+    session, access = (
+        open_session(settings, spec.cluster, spec.timeout_s),
+        PrometheusAccess(env=spec.env, scope=settings.scope),
+    )
+    if isinstance(session, _ServiceProxy):
+        access.kubectl, access.proxy_path = session.cluster.kubectl("get", "--raw"), session.path
     else:
-        session = ApiSession(parse_address(spec.url), spec.timeout_s, settings)
-        access.curl_options = " ".join(_curl_options(settings)) if settings else ""
+        access.curl_options = " ".join(_curl_options(settings))
     out.add(access)
     return session
 
@@ -35,22 +45,22 @@ class _ServiceProxy(ApiSession):
     def __init__(
         self, cluster: ClusterApi, path: str, timeout_s: float, settings: PrometheusSettings
     ) -> None:
-        self._cluster, self._path = cluster, path
+        self.cluster, self.path = cluster, path
         super().__init__(Address(settings.url), timeout_s, settings)
 
     def close(self) -> None:
-        self._cluster.close()
+        self.cluster.close()
         super().close()
 
     def _exchange(self, path: str, params: dict[str, Any]) -> Reply:
         # Always GET: a POST would need the right to `create` on services/proxy.
-        target = f"{self._path}{path}{'&' if '?' in path else '?'}{encoded(params)}"
-        response = self._cluster.raw(target, self.credentials.headers)
+        target = f"{self.path}{path}{'&' if '?' in path else '?'}{encoded(params)}"
+        response = self.cluster.raw(target, self.credentials.headers)
         return Reply("GET", response.status, response.headers.get("Location", ""), "", response.data)
 
     def _failure(self, path: str, reply: Reply, error: str) -> Unanswered:
         said = f"HTTP {reply.status}: {error}" if error else f"HTTP {reply.status}"
-        confirm = f"Confirm: {self._cluster.kubectl('get', '--raw', f'{self._path}/-/ready')}"
+        confirm = f"Confirm: {self.cluster.kubectl('get', '--raw', f'{self.path}/-/ready')}"
         match reply.status:
             case 403:
                 return NotServed(f"access is denied ({said})", f"Grant `get` on services/proxy. {confirm}")

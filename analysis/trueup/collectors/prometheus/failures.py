@@ -49,7 +49,10 @@ def failure(path: str, reply: Reply, error: str, scrub: Callable[[str], str]) ->
             target = scrub(reply.location.partition("?")[0])
             remedy = "Use that address if it is the server. If it is a login page, use a port-forward."
             return Unanswered(f"it redirects to {target}", remedy)
-        case 400 if "parse error" in error:
+        case 400 if b"unsupported path requested" in reply.body:
+            remedy = "If this is vmalert, give it as --ruler, and VictoriaMetrics as --prometheus."
+            return NotServed(f"{path} is not served ({said})", remedy)
+        case 400 | 422 if "parse error" in error or "cannot parse" in error:
             return Invalid(f"the query was rejected ({said})", "Check it with `promtool check rules`.")
         case 400 | 414 | 422:
             return QueryRefused(f"the request was refused ({said})", "Check the server's query limits.")

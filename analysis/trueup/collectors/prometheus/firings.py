@@ -20,7 +20,8 @@ _COARSE = timedelta(hours=1)
 _WHERE = {"namespace", "job", "service", "app", "deployment", "statefulset", "daemonset", "container"}
 
 
-def read_firings(api: Api, window: Window, rules: list[Rule], out: Harvest) -> None:
+def read_firings(api: Api, window: Window, rules: list[Rule], out: Harvest) -> set[str] | None:
+    """Return the names of the alerts that fired, or None if that is not known."""
     which = {"alertname", "severity"} | _telling_namesakes_apart(rules)
     try:
         try:
@@ -29,9 +30,10 @@ def read_firings(api: Api, window: Window, rules: list[Rule], out: Harvest) -> N
             firings = _firings(api, window, which, _COARSE)
     except Unanswered as error:
         out.add(Unread(env=window.env, path="firings", reason=str(error)))
-        return
+        return None
     out.extend(firings)
     out.add(Coverage(env=window.env, kind="firings", items=len(firings)))
+    return {one.name for one in firings}
 
 
 def _telling_namesakes_apart(rules: list[Rule]) -> set[str]:

@@ -1,8 +1,10 @@
 """The metric inventory: each name's type, its current series and the jobs that export it."""
 
 from collections import defaultdict
+from functools import partial
 
 from trueup.collectors.prometheus.api import Api
+from trueup.collectors.prometheus.batches import TAG, ask_in_batches
 from trueup.collectors.prometheus.failures import Unanswered
 from trueup.collectors.prometheus.lookups import Lookups
 from trueup.collectors.prometheus.window import Window
@@ -75,13 +77,18 @@ def _is_small(api: Api, window: Window, names: list[str]) -> bool:
 
 def _count(api: Api, window: Window, metrics: list[Metric]) -> list[MetricJob]:
     pattern = "|".join(literal_pattern(metric.name) for metric in metrics)
-    answer = api.instant(f"count by(__name__,{_EXPORTER})({{__name__=~{quote(pattern)}}})", window.end)
-    if answer.doubt:
-        raise answer.doubt
+    if api.takes_name_patterns(window.end):
+        whole = api.instant(f"count by(__name__,{_EXPORTER})({{__name__=~{quote(pattern)}}})", window.end)
+        answers = [("", whole)]
+    else:
+        each = {metric.name: f"count by({_EXPORTER})({Selector(metric.name)})" for metric in metrics}
+        answers = list(ask_in_batches(partial(api.instant, at=window.end), each, _NAMES_PER_QUERY // 4))
+    if doubt := next((answer.doubt for _, answer in answers if answer.doubt), None):
+        raise doubt
     exporters = defaultdict(list)
-    for series in answer.value:
-        labels = dict(series.labels)
-        name = labels.pop("__name__", "")
+    for asked, series in ((asked, series) for asked, answer in answers for series in answer.value):
+        labels = {label: value for label, value in series.labels.items() if label != TAG}
+        name = labels.pop("__name__", asked)
         where = {label: labels.get(label) for label in ("job", "namespace", "service")}
         exporters[name].append(
             MetricJob(env=window.env, metric=name, labels=labels, series=int(series.value), **where)

@@ -20,7 +20,7 @@ from trueup.redact import redacted
 MAX_ANSWER_BYTES = 64 * 2**20
 _MAX_OUTAGES_IN_A_ROW = 2
 _MAX_GET_LENGTH = 2000
-_OPTIONAL = ("/api/v1/status/", "/api/v1/metadata", "/api/v1/targets")
+_OPTIONAL = ("/api/v1/status/", "/api/v1/metadata", "/api/v1/targets", "/api/v1/alertmanagers")
 _BUSY = (429, 502, 503)
 _PAUSES_S = (0.25, 1)
 _MAX_PAUSE_S = 5
@@ -86,6 +86,19 @@ class ApiSession(requests.Session):
         return document
 
     def fetch(self, path: str, params: dict[str, Any]) -> dict[str, Any]:
+        reply, document = self._reply(path, params)
+        if reply.status == 200 and isinstance(document, dict) and document.get("status") == "success":
+            return document
+        raise self._refusal(path, reply, document)
+
+    def bare(self, path: str) -> Any:
+        """An answer of Alertmanager's, which has no envelope."""
+        reply, document = self._reply(path, {})
+        if reply.status == 200:
+            return document
+        raise self._refusal(path, reply, document)
+
+    def _reply(self, path: str, params: dict[str, Any]) -> tuple[Reply, Any]:
         reply = self._within_timeout(path, params)
         for pause_s in _PAUSES_S:
             asked_s = int(reply.retry_after[:9]) if reply.retry_after.isdecimal() else 0
@@ -94,15 +107,13 @@ class ApiSession(requests.Session):
             time.sleep(max(pause_s, asked_s))
             reply = self._within_timeout(path, params)
         try:
-            document = json.loads(reply.body)
+            return reply, json.loads(reply.body)
         except (ValueError, RecursionError):
-            document = None
-        if not isinstance(document, dict):
-            document = {}
-        if reply.status == 200 and document.get("status") == "success":
-            return document
-        error = str(document.get("error") or document.get("message") or "")
-        raise self._failure(path, reply, self._scrub(error))
+            return reply, None
+
+    def _refusal(self, path: str, reply: Reply, document: Any) -> Unanswered:
+        said = document if isinstance(document, dict) else {}
+        return self._failure(path, reply, self._scrub(str(said.get("error") or said.get("message") or "")))
 
     def _within_timeout(self, path: str, params: dict[str, Any]) -> Reply:
         with self._counting:

@@ -17,13 +17,14 @@ from trueup.units import prometheus_seconds
 _INTERVALS = "min by(job)(min_over_time((timestamp(up)-timestamp(up offset 5s)>0)[10m:5s]))"
 
 
-def read_targets(api: Api, window: Window, out: Harvest) -> None:
+def read_targets(api: Api, window: Window, out: Harvest) -> list[Target]:
     """The server's own targets, and from `up` those that are scraped elsewhere and written to it."""
     targets: list[Target] = []
     # Stores that do not scrape have no such list.
     with suppress(Unanswered), expected_shape():
         active = api.get("targets?state=active").value["activeTargets"] or ()
         targets = [_listed(window.env, target) for target in active]
+        api.lists_targets = True
     try:
         up = api.instant("up", window.end)
         known = set(map(_identity, targets))
@@ -43,6 +44,7 @@ def read_targets(api: Api, window: Window, out: Harvest) -> None:
             for target in untimed:
                 target.scrape_interval_s = round(measured.get(target.job, 0)) or None
     out.extend(targets)
+    return targets
 
 
 def _identity(target: Target) -> tuple[str | None, ...]:
@@ -57,6 +59,7 @@ def _listed(env: str, target: dict[str, Any]) -> Target:
         scrape_interval_s=prometheus_seconds(str(target.get("scrapeInterval"))),
         last_error=redacted(str(target.get("lastError") or "")) or None,
         seen_in="targets",
+        pool=redacted(str(target.get("scrapePool") or "")) or None,
     )
 
 

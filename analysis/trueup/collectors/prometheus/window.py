@@ -26,6 +26,7 @@ class Window:
 def read_history(api: Api, window: Window) -> MetricHistory:
     """Both readings are optional: without them "never" is worded more carefully."""
     history = MetricHistory(env=window.env, evaluated_at=window.end, lookback_s=int(LOOKBACK.total_seconds()))
+    history.speaks_metricsql = api.speaks_metricsql
     with suppress(Unanswered), expected_shape():
         # Measured, because a server that started yesterday also reports a retention of 15 days.
         roughly = _first_scrape(api, f"{LOOKBACK.days}d:1h", window.end)

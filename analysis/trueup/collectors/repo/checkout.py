@@ -17,6 +17,9 @@ MAX_FILE_BYTES = 32 * 2**20
 # The one thing that JSON may hold and YAML may not.
 _SURROGATE_PAIR = re.compile(rb"(?i)(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}")
 _CONTAINERS = re.compile(rb'containers"?:\s*+[-\[]')
+_ALERTING = re.compile(
+    rb'\n[ \t-]*+"?(?:receiver|alertmanagerSpec|prometheusSpec|rule_files|alertmanager\.ya?ml)"?:|route: *\{'
+)
 
 
 class Unreadable(Exception):
@@ -60,9 +63,10 @@ class Checkout:
         return data
 
     def names_wanted_kind(self, data: bytes) -> bool:
-        """Or holds a pod's template, whatever its kind."""
+        """Or holds a pod's template or the routing of alerts, whatever its kind."""
         text = as_utf8(data)
-        return bool(self._wanted.search(text) or (_CONTAINERS.search(text) and b"kind" in text))
+        found = self._wanted.search(text) or (b"kind" in text and _CONTAINERS.search(text))
+        return bool(found or _ALERTING.search(text))
 
     def in_folder(self, folder: str) -> list[str]:
         return self._by_folder.get("" if folder == "." else folder, [])

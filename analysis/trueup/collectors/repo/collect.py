@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from trueup.collectors.git.files import absent_files, closed_folders
+from trueup.collectors.repo.alerting.collect import read_alerting
 from trueup.collectors.repo.argo.applied import collect_revisions
 from trueup.collectors.repo.argo.follow import argo_followers
 from trueup.collectors.repo.checkout import Checkout
@@ -16,7 +17,7 @@ from trueup.collectors.repo.evidence import find_evidence
 from trueup.collectors.repo.find_constants import Constants
 from trueup.collectors.repo.flux.follow import Flux
 from trueup.collectors.repo.helmfile.releases import helmfile_roots
-from trueup.collectors.repo.in_force.collect import find_in_force
+from trueup.collectors.repo.in_force.collect import Environments, find_in_force
 from trueup.collectors.repo.layout import Layout
 from trueup.collectors.repo.mentions import find_mentions
 from trueup.collectors.repo.pipelines.releases import pipeline_roots
@@ -79,7 +80,9 @@ def collect_repo(
     with ThreadPoolExecutor(1) as pool:
         constants = pool.submit(Constants, checkout, layout, spec.name)
         readings, followed = _collect_objects(roots, renderers, spec, out)
-        out.extend(in_force := find_in_force(readings, renderers, spec))
+        environments = Environments(readings, renderers, spec)
+        out.extend(in_force := find_in_force(environments, readings, renderers, spec))
+        read_alerting(readings, environments, checkout, spec.name, out)
         out.extend(find_evidence(checkout, spec.name))
         documents, unread = read_documents(checkout, spec.name)
         out.extend(unread)
@@ -112,7 +115,7 @@ def _collect_objects(
     tests = {root for root in roots if layout.is_test(_folder(root))}
     examples = {root for root in roots if layout.is_example(_folder(root))} - tests
     readings = read([root for root in roots if root not in tests and root not in examples])
-    if not any(reading.workloads or reading.rows or reading.failures for reading in readings):
+    if examples and not any(reading.workloads or reading.rows or reading.failures for reading in readings):
         readings, examples = read([root for root in roots if root in examples]), set()
     reason = "left out as a test or an example. To read it, scan its folder"
     unread = [Unread(path=root.path, reason=reason) for root in tests | examples] + plain.unread

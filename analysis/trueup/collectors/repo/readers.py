@@ -70,8 +70,13 @@ CUSTOM_KINDS = (
     "Cluster", "Pooler", "postgresql", "MariaDB", "Prometheus", "Kafka", "KafkaNodePool",
     "Elasticsearch", "Keycloak",
 )  # fmt: skip
+# Read together, once everything is rendered.
+_MONITORING_KINDS = (
+    "ServiceMonitor", "PodMonitor", "VMServiceScrape", "VMPodScrape", "Alertmanager", "AlertmanagerConfig",
+    "PrometheusAgent", "ThanosRuler",
+)  # fmt: skip
 READERS: dict[str, tuple[Reader, ...]] = {
-    **dict.fromkeys((*AROUND, *CUSTOM_KINDS), ()),
+    **dict.fromkeys((*AROUND, *CUSTOM_KINDS, *_MONITORING_KINDS), ()),
     **dict.fromkeys(WORKLOAD_KINDS, (_workload,)),
     **dict.fromkeys(OBJECT_KINDS, (_object,)),
     "PrometheusRule": (prometheus_rule_rows,),

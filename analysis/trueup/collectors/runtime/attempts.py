@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from trueup.collectors.runtime.deployed import Deployed
-from trueup.collectors.runtime.harvest import ExpressionRequest
+from trueup.collectors.runtime.harvest import Request
 from trueup.collectors.runtime.own_cluster import own_cluster_name
+from trueup.config.prometheus import SERVICE
 from trueup.config.prometheus_address import safe_to_show
 from trueup.config.sources import (
+    AlertmanagerSpec,
     AwsSpec,
     ClusterSpec,
     DeliverySpec,
@@ -43,11 +45,11 @@ class Attempt:
     @property
     def id(self) -> str:
         # A repository's branch is no part of its identity, so that one branch of it is seen at a time.
-        part = self.scope if self.kind in ("cluster", "prometheus") else None
+        part = self.scope if self.kind in ("cluster", "prometheus", "alertmanager") else None
         return ":".join(filter(None, (self.kind, self.env, self.target, part)))
 
 
-def attempts_at(spec: SourceSpec, requests: set[ExpressionRequest], deployed: Deployed) -> list[Attempt]:
+def attempts_at(spec: SourceSpec, requests: set[Request], deployed: Deployed) -> list[Attempt]:
     match spec:
         case RepoSpec():
             repo: dict[str, Any] = {"target": spec.name, "location": str(spec.folder)}
@@ -83,7 +85,7 @@ def attempts_at(spec: SourceSpec, requests: set[ExpressionRequest], deployed: De
                 location=", ".join("standard input" if path == "-" else path for path in spec.paths),
             )
         case PrometheusSpec():
-            url = spec.url if spec.cluster else safe_to_show(spec.url)
+            url = _shown(spec.url)
             attempt = Attempt(
                 kind="prometheus",
                 collector="prometheus.collect:collect_prometheus",
@@ -92,6 +94,17 @@ def attempts_at(spec: SourceSpec, requests: set[ExpressionRequest], deployed: De
                 scope=_share_of_server(spec),
                 location=f"a recording of {url}" if spec.recording else url,
                 live=spec.recording is None,
+            )
+        case AlertmanagerSpec():
+            url = _shown(spec.settings.url)
+            attempt = Attempt(
+                kind="alertmanager",
+                collector="alertmanager.collect:collect_alertmanager",
+                arguments=(spec,),
+                target=url,
+                scope=_share_of_server(spec),
+                location=url,
+                live=True,
             )
         case AwsSpec():
             account = f"account {spec.settings.account}"
@@ -133,7 +146,11 @@ def _server_in_variable(kind: SourceKind, name: str, variable: str, spec: Delive
     )
 
 
-def _share_of_server(spec: PrometheusSpec) -> str | None:
+def _shown(url: str) -> str:
+    return url if SERVICE.fullmatch(url) else safe_to_show(url)
+
+
+def _share_of_server(spec: PrometheusSpec | AlertmanagerSpec) -> str | None:
     """Another tenant or scope of one server is another source, and so is its namesake in another cluster."""
     pairs = [("through", spec.cluster.context or own_cluster_name())] if spec.cluster else []
     if spec.settings:

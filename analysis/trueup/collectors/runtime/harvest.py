@@ -19,6 +19,17 @@ class ExpressionRequest:
     expr: str
 
 
+@dataclass(frozen=True)
+class LabelRequest:
+    """A label that alerts are routed by, whose values the next wave should take from their series."""
+
+    env: str | None
+    label: str
+
+
+Request = ExpressionRequest | LabelRequest
+
+
 @dataclass
 class Harvest:
     """The rows and the outcome of one source. A collector that cannot read it raises `SourceError`."""
@@ -32,7 +43,7 @@ class Harvest:
     # True when `captured_at` is only the newest timestamp in a dump, so the dump may be younger.
     capture_inferred: bool = False
     gaps: list[Unread] = field(default_factory=list)
-    requests: set[ExpressionRequest] = field(default_factory=set)
+    requests: set[Request] = field(default_factory=set)
     deployed: Deployed = field(default_factory=Deployed)
 
     def add(self, row: Row) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from trueup.collectors.git.commands import head
 from trueup.collectors.runtime.attempts import Attempt
 from trueup.collectors.runtime.deployed import Deployed
-from trueup.collectors.runtime.harvest import ExpressionRequest, Harvest
+from trueup.collectors.runtime.harvest import Harvest, Request
 from trueup.collectors.runtime.worker import Tell
 from trueup.errors import SourceError, unexpected
 from trueup.redact import redacted
@@ -26,7 +26,7 @@ class Turn:
     # The file of each table that has rows.
     files: dict[str, Path] = field(default_factory=dict)
     # What it hands to later waves.
-    requests: set[ExpressionRequest] = field(default_factory=set)
+    requests: set[Request] = field(default_factory=set)
     deployed: Deployed = field(default_factory=Deployed)
 
 

@@ -10,7 +10,7 @@ import promql_parser as ast
 from trueup.parsers.promql import parse
 from trueup.parsers.selectors import selectors_under
 
-_FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
+FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _SUFFIXES = {
     "seconds": ("s", 1),
@@ -42,10 +42,10 @@ def bounds_in(expr: str) -> list[Bound]:
 def _bounds(node: ast.Expr) -> Iterator[Bound]:
     if isinstance(node, ast.BinaryExpr):
         sign = str(node.op)
-        if sign in _FLIPPED and (number := _constant(node.rhs)) is not None:
+        if sign in FLIPPED and (number := constant_of(node.rhs)) is not None:
             yield Bound(sign, number, *_scale(node.lhs))
-        elif sign in _FLIPPED and (number := _constant(node.lhs)) is not None:
-            yield Bound(_FLIPPED[sign], number, *_scale(node.rhs))
+        elif sign in FLIPPED and (number := constant_of(node.lhs)) is not None:
+            yield Bound(FLIPPED[sign], number, *_scale(node.rhs))
         yield from _bounds(node.lhs)
         yield from _bounds(node.rhs)
     elif isinstance(node, ast.Call):
@@ -55,13 +55,13 @@ def _bounds(node: ast.Expr) -> Iterator[Bound]:
         yield from _bounds(node.expr)
 
 
-def _constant(node: ast.Expr) -> float | None:
+def constant_of(node: ast.Expr) -> float | None:
     if isinstance(node, ast.NumberLiteral):
         return node.val
     if isinstance(node, ast.ParenExpr):
-        return _constant(node.expr)
+        return constant_of(node.expr)
     if isinstance(node, ast.BinaryExpr) and str(node.op) in _ARITHMETIC:
-        left, right = _constant(node.lhs), _constant(node.rhs)
+        left, right = constant_of(node.lhs), constant_of(node.rhs)
         if left is not None and right:
             return float(_ARITHMETIC[str(node.op)](left, right))
     return None
@@ -83,7 +83,7 @@ def _scale(node: ast.Expr) -> Scale:
         if name in ("rate", "irate"):
             return "per_s", 1
         if name != "histogram_quantile":
-            return next((_scale(one) for one in node.args if _constant(one) is None), (None, 1))
+            return next((_scale(one) for one in node.args if constant_of(one) is None), (None, 1))
     return _named(node)
 
 
@@ -94,7 +94,7 @@ def _named(node: ast.Expr) -> Scale:
 
 
 def _combined(node: ast.BinaryExpr) -> Scale:
-    sign, left, right = str(node.op), _constant(node.lhs), _constant(node.rhs)
+    sign, left, right = str(node.op), constant_of(node.lhs), constant_of(node.rhs)
     unit, factor = _scale(node.rhs if left is not None else node.lhs)
     if sign == "*" and (by := left or right):
         return unit, factor / by

@@ -138,4 +138,5 @@ def _reads(env: str, subject: str, expr: str) -> Iterator[RuleRead]:
                 picks_services=any(one.label in _SERVICE_LABELS for one in selector.matchers),
                 function=window.function if window else None,
                 window_s=window.seconds if window else None,
+                step_s=window.step_s if window else None,
             )

@@ -12,6 +12,7 @@ from trueup.measures.alerts.joins import join_of, mismatch
 from trueup.measures.alerts.labels import ABSENT, shape
 from trueup.measures.alerts.obstacles import DOUBTFUL, UNSEEN, Kind, Obstacle
 from trueup.measures.alerts.pairing import form, slot
+from trueup.measures.alerts.ranges import Ranges
 from trueup.measures.alerts.reach import SOMETIMES, Evaluation, Reach, Returns, either, nothing
 from trueup.parsers.promql import Unparseable, parse
 from trueup.parsers.selectors import Selector
@@ -98,6 +99,11 @@ class _Reading:
         self._hopeful = hopeful
         self._results: dict[str, _Result] = {}
         self._open: set[str] = set()
+        self._ranges = Ranges(inventory.bucket_edges, self._recorded)
+
+    def _recorded(self, selector: Selector) -> list[str]:
+        rules = self._producers.get(selector.metric or "", [])
+        return [rule.expr for rule in rules if rule.kind == "record" and _may_write(rule, selector)]
 
     def of(self, expr: str) -> _Result:
         if expr in self._results:
@@ -121,7 +127,7 @@ class _Reading:
             parts.append(self._select(selector, back_s))
             return parts[-1].reach
 
-        evaluation = Evaluation(select, self._match)
+        evaluation = Evaluation(select, self._match, self._ranges.unreachable)
         reach = evaluation.of(parse(expr))
         return _Result(
             reach,

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from trueup.measures.alerts.naming import family, subject_words
 from trueup.parsers.selectors import Selector
+from trueup.tables.alert_delivery import PendingSpells, SeriesLabels
 from trueup.tables.alerts import JoinLookup
 from trueup.tables.metrics import LabelValues, Metric, MetricHistory, SelectorLookup
 
@@ -55,7 +56,14 @@ class Inventory:
         rules_listed: bool,
         joins: Iterable[JoinLookup] = (),
         exports: Iterable[Export] = (),
+        series_labels: Iterable[SeriesLabels] = (),
+        pending: Iterable[PendingSpells] = (),
     ) -> None:
+        self.pending = list(pending)
+        self._edges: dict[str, list[str]] = defaultdict(list)
+        for row in series_labels:
+            if row.purpose == "buckets":
+                self._edges[row.selector].append(row.labels["le"])
         self.joins = {join.query: join for join in joins}
         self._expected: dict[str, set[str]] = defaultdict(set)
         self._exporting: dict[str, set[str]] = defaultdict(set)
@@ -76,6 +84,9 @@ class Inventory:
 
     def lookup(self, selector: Selector) -> SelectorLookup | None:
         return self._lookups.get(str(selector))
+
+    def bucket_edges(self, selector: Selector) -> list[str]:
+        return self._edges.get(str(selector), [])
 
     def outcome(self, selector: Selector) -> str:
         found = self.lookup(selector)

@@ -1,12 +1,13 @@
 """Which labels a result can carry, from the text alone. Every step errs towards "any"."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 import promql_parser as ast
 
 from trueup.parsers.promql import quote
-from trueup.parsers.selectors import Selector, selector_of
+from trueup.parsers.selectors import ABSENCE_FUNCTIONS, Selector, plain_selector, selector_of
 
 # The values that a label can take, where "" is its absence; "set" is any value but that.
 Choices = frozenset[str] | Literal["set", "any"]
@@ -107,23 +108,59 @@ def contradiction(node: ast.BinaryExpr) -> str | None:
     return None
 
 
-def shape(node: ast.Expr) -> Shape:
+def shape(node: ast.Expr, seen: Mapping[Selector, Shape] | None = None) -> Shape:
+    """`seen` has what is known of some selectors' series, beyond what their text says."""
     match node:
         case ast.VectorSelector():
-            return _selected(selector_of(node))
+            selector = selector_of(node)
+            return _selected(selector).setting((seen or {}).get(selector, Shape()).known)
         case ast.MatrixSelector():
-            return shape(node.vector_selector)
+            return shape(node.vector_selector, seen)
         case ast.ParenExpr() | ast.UnaryExpr() | ast.SubqueryExpr():
-            return shape(node.expr)
+            return shape(node.expr, seen)
         case ast.AggregateExpr() if str(node.op) in PICK_SERIES:
-            return shape(node.expr)
+            return shape(node.expr, seen)
         case ast.AggregateExpr() if str(node.op) != "count_values":
-            return shape(node.expr).grouped(*grouping(node))
+            return shape(node.expr, seen).grouped(*grouping(node))
         case ast.Call():
-            return _called(node)
+            return _called(node, seen)
         case ast.BinaryExpr():
-            return _combined(node)
+            return _combined(node, seen)
     return Shape()
+
+
+def carriers(node: ast.Expr) -> Iterator[tuple[ast.Expr, Selector | None]]:
+    """Each branch of an `or`, and the selector whose series give its result their labels."""
+    if isinstance(node, ast.ParenExpr):
+        yield from carriers(node.expr)
+    elif isinstance(node, ast.BinaryExpr) and str(node.op) == "or":
+        yield from (*carriers(node.lhs), *carriers(node.rhs))
+    else:
+        yield node, _carrier(node)
+
+
+def _carrier(node: ast.Expr) -> Selector | None:
+    match node:
+        case ast.ParenExpr() | ast.UnaryExpr() | ast.SubqueryExpr() | ast.AggregateExpr():
+            return _carrier(node.expr)
+        case ast.BinaryExpr():
+            return _carrier(sides(node)[0])
+        case ast.Call():
+            series = [argument for argument in node.args if not is_scalar(argument)]
+            return _carrier(series[0]) if series and node.func.name not in ABSENCE_FUNCTIONS else None
+    return plain_selector(node)
+
+
+def is_narrowed(node: ast.Expr) -> bool:
+    """Whether it matches two vectors anywhere, which may leave out some of the carrier's series for good."""
+    found: list[ast.Expr] = []
+
+    def visit(one: ast.Expr) -> None:
+        if isinstance(one, ast.BinaryExpr) and (is_join(one) or str(one.op) == "unless"):
+            found.append(one)
+
+    ast.transform(node, post_visit=visit)
+    return bool(found)
 
 
 def _selected(selector: Selector) -> Shape:
@@ -136,30 +173,48 @@ def _selected(selector: Selector) -> Shape:
     return Shape(known)
 
 
-def _called(node: ast.Call) -> Shape:
+def _called(node: ast.Call, seen: Mapping[Selector, Shape] | None) -> Shape:
     name, arguments = node.func.name, node.args
     if name == "vector" or not arguments:
         return Shape(closed=True)
+    if name in ABSENCE_FUNCTIONS:
+        return _absent(arguments[0])
     if name == "histogram_quantile":
-        return shape(arguments[1]).setting({"le": "any"})  # A native histogram keeps a label of that name.
+        return shape(arguments[1], seen).setting(
+            {"le": "any"}
+        )  # A native histogram keeps a label of that name.
     if name in ("label_replace", "label_join") and (target := text_of(arguments[1])):
         value, *source = map(text_of, arguments[2:])
         constant = name == "label_replace" and source == ["", ""] and value and "$" not in value
-        return shape(arguments[0]).setting({target: frozenset({value or ""}) if constant else "any"})
+        return shape(arguments[0], seen).setting({target: frozenset({value or ""}) if constant else "any"})
     inner = passed_through(node)
-    return Shape() if inner is None else shape(inner)
+    return Shape() if inner is None else shape(inner, seen)
 
 
-def _combined(node: ast.BinaryExpr) -> Shape:
+def _absent(watched: ast.Expr) -> Shape:
+    """It has the labels that a plain selector fixes, and no others."""
+    matchers = (plain_selector(watched) or Selector(None)).matchers
+    labels = [one.label for one in matchers]
+    return Shape(
+        {
+            one.label: frozenset({one.value}) if labels.count(one.label) == 1 else "any"
+            for one in matchers
+            if one.op == "="
+        },
+        closed=True,
+    )
+
+
+def _combined(node: ast.BinaryExpr, seen: Mapping[Selector, Shape] | None) -> Shape:
     main, other = sides(node)
     if is_scalar(other) or str(node.op) in ("and", "unless"):
-        return shape(main)
+        return shape(main, seen)
     if not is_join(node):
         return Shape()
     if (copied := copied_labels(node)) is None:
-        return shape(main).grouped(*matching(node))
+        return shape(main, seen).grouped(*matching(node))
     giver = shape(other)
-    return shape(main).setting({label: giver.of(label) for label in copied})
+    return shape(main, seen).setting({label: giver.of(label) for label in copied})
 
 
 def _disjoint(left: Choices, right: Choices) -> bool:

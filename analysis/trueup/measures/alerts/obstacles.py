@@ -15,6 +15,8 @@ class Kind(StrEnum):
     JOIN_MISMATCH = "join_mismatch"
     RULE_MISSING = "rule_missing"
     IMPOSSIBLE = "impossible"
+    UNREACHABLE = "unreachable"
+    NEVER_LASTS = "never_lasts"
     # Empty so far, which proves nothing.
     AWAITING_EVENT = "awaiting_event"
     UNPROVEN = "unproven"
@@ -36,6 +38,8 @@ REMEDIES = {
     Kind.JOIN_MISMATCH: "Name the labels that both sides share in on(), and keep them in each aggregation.",
     Kind.RULE_MISSING: "Load the rule that this one reads, or correct its name.",
     Kind.IMPOSSIBLE: "Rewrite the condition; no data can satisfy it.",
+    Kind.UNREACHABLE: "Correct the threshold or its unit. For a quantile, add a bucket above the threshold.",
+    Kind.NEVER_LASTS: "Shorten `for`, or bridge the gaps with a longer range, as in max_over_time(x[1h]).",
     Kind.AWAITING_EVENT: "Export the series at 0 from start-up. Otherwise increase() misses the first event.",
     Kind.UNPROVEN: "Run the query over a longer range, or test the rule with promtool.",
     Kind.OUT_OF_SCOPE: "If it is meant for another cluster, name that cluster in its selector.",

@@ -93,12 +93,16 @@ def either(branches: Iterable[Reach]) -> Reach:
 class Evaluation:
     """One walk over a tree. `select` is given a selector and how many seconds back it reads.
 
-    `match` is given a join and says whether its sides can meet.
+    `match` is given a join and says whether its sides can meet. `unreachable` judges a threshold.
     """
 
     def __init__(
-        self, select: Callable[[Selector, float], Reach], match: Callable[[ast.BinaryExpr], Reach]
+        self,
+        select: Callable[[Selector, float], Reach],
+        match: Callable[[ast.BinaryExpr], Reach],
+        unreachable: Callable[[ast.BinaryExpr], Obstacle | None] = lambda _comparison: None,
     ) -> None:
+        self._unreachable = unreachable
         self._select = select
         self._match = match
         # What absent() watches, and what `unless` would suppress with, for remarks.
@@ -127,6 +131,8 @@ class Evaluation:
                 return self._call(node, back_s)
             case ast.BinaryExpr():
                 reach = self._binary(node, self.of(node.lhs, back_s), self.of(node.rhs, back_s))
+                if not reach.never and (obstacle := self._unreachable(node)):
+                    return nothing(obstacle)
                 if reach.never or not is_join(node):
                     return reach
                 if why := contradiction(node):

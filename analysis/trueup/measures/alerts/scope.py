@@ -6,7 +6,7 @@ Matchers are put into the text, since the parser's printing does not escape stri
 import re
 from collections.abc import Mapping
 
-from trueup.parsers.promql import STRING, literal_pattern, quote
+from trueup.parsers.promql import STRING, literal_pattern
 from trueup.parsers.selectors import Matcher, Selector
 
 # What a central ruler computes may have lost the scope's labels, and then belongs to every cluster.
@@ -30,10 +30,6 @@ def matchers_text(scope: Mapping[str, str], or_absent: bool = False) -> str:
         return Matcher(label, "=", value)
 
     return ",".join(str(matcher(label, value)) for label, value in sorted(scope.items()))
-
-
-def computed_series(scope: Mapping[str, str]) -> str:
-    return f"{{__name__=~{quote(COMPUTED)},{matchers_text(scope, or_absent=True)}}}"
 
 
 def scoped(query: str, scope: Mapping[str, str]) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from trueup.measures.environments.names import usual_spelling
 from trueup.measures.stored import stored
 from trueup.store.database import Database
+from trueup.tables.alert_delivery import PendingSpells, SeriesLabels
 from trueup.tables.alerts import JoinLookup
 from trueup.tables.metrics import AnnouncedMetric, LabelValues, Metric, MetricHistory, SelectorLookup
 from trueup.tables.rules import Rule
@@ -56,5 +57,7 @@ def inventory_of(db: Database, source: str) -> "Inventory":
         complete="metrics" in listed,
         rules_listed="rules" in listed,
         joins=stored(db, JoinLookup, "source", source),
+        series_labels=stored(db, SeriesLabels, "source", source),
+        pending=stored(db, PendingSpells, "source", source),
         exports=[Export(**row) for row in db.rows(_EXPORTS, {"source": source})],
     )

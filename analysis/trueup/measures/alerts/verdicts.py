@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from trueup.measures.alerts.firing import Firing, Judge
 from trueup.measures.alerts.inventory import Inventory
+from trueup.measures.alerts.lasting import never_lasts
 from trueup.measures.alerts.naming import family
 from trueup.measures.alerts.obstacles import REMEDIES, UNSEEN, Kind, Obstacle
 from trueup.measures.alerts.pairing import Alert, pair_alerts
@@ -47,6 +48,12 @@ def _decide(alert: Alert, as_loaded: Judge, as_declared: Judge, inventory: Inven
         note = "the server has not loaded it" if inventory.rules_listed else ""
         return _Decision(alert, alert.rule.expr, as_declared.judge(alert.rule.expr), note)
     running = _beside_state(as_loaded.judge(alert.loaded.expr), alert.loaded)
+    if running.ability != "cannot_fire" and alert.loaded.state != "firing":
+        spells = (
+            never_lasts(alert.loaded, one) for one in inventory.pending if one.name == alert.loaded.name
+        )
+        if short := next(filter(None, spells), None):
+            running = Firing("cannot_fire", (short,))
     if canonical(alert.rule.expr) == canonical(alert.loaded.expr):
         return _Decision(alert, alert.rule.expr, running)
     versions = (

@@ -13,6 +13,7 @@ _KINDS = {
     "code": "code",
     "cluster": "clusters",
     "prometheus": "Prometheus",
+    "alertmanager": "Alertmanager",
     "aws": "AWS",
     "health": "health endpoints",
     "postgres": "PostgreSQL",

@@ -35,10 +35,9 @@ _HOLDS_FIGURES = re.compile(rb"limits:|minAvailable:|max_connections|retentionSi
 _MANIFEST = re.compile(rb"(?m)^(?:- )?(?:apiVersion|kind|openapi|services|jobs|op|AWSTemplate\w+):")
 
 
-def find_in_force(readings: list[RenderedRoot], renderers: Renderers, spec: RepoSpec) -> list[Row]:
-    found = _Environments(renderers, spec)
-    for reading in readings:
-        found.read(reading)
+def find_in_force(
+    found: "Environments", readings: list[RenderedRoot], renderers: Renderers, spec: RepoSpec
+) -> list[Row]:
     found.read_loose_values()
     rows: list[Row] = [row for one in found.platforms.values() for row in one.rows()]
     rows += queue_settings(renderers.checkout, renderers.layout, spec)
@@ -49,14 +48,19 @@ def find_in_force(readings: list[RenderedRoot], renderers: Renderers, spec: Repo
     ]
 
 
-class _Environments:
-    def __init__(self, renderers: Renderers, spec: RepoSpec) -> None:
+class Environments:
+    def __init__(self, readings: list[RenderedRoot], renderers: Renderers, spec: RepoSpec) -> None:
         self._renderers, self._spec, self._checkout = renderers, spec, renderers.checkout
         images = Images(self._checkout, renderers.layout, spec.name)
         self.platforms: dict[str | None, Platform] = defaultdict(lambda: Platform(spec.catalogue, images.of))
         self._used: set[str] = set()
+        # The merged values of each chart that could not be rendered, and the files that went into any values.
+        self.chart_values: list[tuple[Placed, Origin]] = []
+        self.layered: set[str] = set()
+        for reading in readings:
+            self._read(reading)
 
-    def read(self, reading: RenderedRoot) -> None:
+    def _read(self, reading: RenderedRoot) -> None:
         root, objects, pointers = reading.root, reading.declared, reading.unrendered
         origin = Origin(
             side="declared",
@@ -83,9 +87,10 @@ class _Environments:
     def read_loose_values(self) -> None:
         """Values for a chart that is not in the repository, whose deployer was not found."""
         layout, charts = self._renderers.layout, chart_parts(self._checkout)
+        used = self._used | self.layered
         for path in self._checkout.paths:
             folder = posixpath.dirname(path)
-            if not path.endswith((".yaml", ".yml")) or path in self._used or path.startswith((".", *charts)):
+            if not path.endswith((".yaml", ".yml")) or path in used or path.startswith((".", *charts)):
                 continue
             with suppress(Unreadable):
                 text = as_utf8(self._checkout.read(path))
@@ -115,13 +120,17 @@ class _Environments:
             self._spec.catalogue, values, namespace, kind, name, origin
         )
 
+    def _add_values(self, values: Placed, namespace: str | None, name: str, origin: Origin) -> None:
+        self.chart_values.append((values, origin))
+        self._add_parts(values, namespace, "values", name, origin)
+
     def _of_release(
         self, root: Root, release: Release, reading: RenderedRoot, origin: Origin
     ) -> list[Declared]:
-        self._used |= set(release.value_files)
+        self.layered |= set(release.value_files)
         if not self._renderers.is_chart(root.path):
             name = release.name or _named_by(root.path)
-            self._add_parts(given_values(self._checkout, release), release.namespace, "values", name, origin)
+            self._add_values(given_values(self._checkout, release), release.namespace, name, origin)
             return []
         chart, objects = self._renderers.chart_in(root.path), reading.declared
         if reading.failures and not objects:
@@ -139,7 +148,7 @@ class _Environments:
             fields = {
                 key: node for key, node in values.merged.fields().items() if absent.get(key, not objects)
             }
-            self._add_parts(replace(values.merged, value=fields), release.namespace, "values", name, origin)
+            self._add_values(replace(values.merged, value=fields), release.namespace, name, origin)
         return objects
 
     def _of_templates(self, chart: Chart) -> Iterator[Declared]:
@@ -157,7 +166,7 @@ class _Environments:
             helm = source["helm"]
             named = (re.sub(r"^\$[^/]*/", "", str(one.value)) for one in helm["valueFiles"].items())
             files = tuple(path for path in named if path in self._checkout.listed)
-            self._used |= set(files)
+            self.layered |= set(files)
             inline = helm["valuesObject"] if helm["valuesObject"].value else helm["values"]
             layers.append(given_values(self._checkout, Release(value_files=files, values=(inline,))))
         values = reduce(
@@ -168,7 +177,7 @@ class _Environments:
         own = dig(pointer.obj, "metadata", "namespace") if pointer.obj["kind"] == "HelmRelease" else None
         namespace = spec["targetNamespace"].value or spec["destination"]["namespace"].value or own
         name = str(spec["releaseName"].value or dig(pointer.obj, "metadata", "name"))
-        self._add_parts(values, namespace and str(namespace), "values", name, origin)
+        self._add_values(values, namespace and str(namespace), name, origin)
 
 
 def _named_by(path: str) -> str:

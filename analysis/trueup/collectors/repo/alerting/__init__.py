@@ -1,0 +1,1 @@
+"""Monitors, Prometheus servers and Alertmanager routing, as git declares them."""
