@@ -152,6 +152,35 @@ def test_an_alert_is_followed_through_what_git_declares(scan, case):
     assert len({one["cause"] for one in results if one["verdict"] == "fail"}) == (alert["verdict"] == "fail")
 
 
+@pytest.mark.parametrize(
+    "route",
+    [
+        {"matcher": ["team=a"], "receiver": "pager"},
+        {"matchers": "team=a", "receiver": "pager"},
+        {"receiver": "pagr"},
+        to_pager('severity=~"(crit"'),
+        to_pager("severity=critical", mute_time_intervals=["undefined"]),
+    ],
+)
+def test_what_alertmanager_would_refuse_is_no_pass(scan, route):
+    [result] = scan("alerts/unrouted", rules(), config(route, default="pager"))
+    assert (result["verdict"], "would refuse it" in result["message"]) == ("unknown", True)
+
+
+def stack_release(**spec):
+    chart = {"spec": {"chart": "kube-prometheus-stack", "sourceRef": {"kind": "HelmRepository", "name": "a"}}}
+    return resource("HelmRelease", "kps", spec={"chart": chart, **spec}) | {
+        "apiVersion": "helm.toolkit.fluxcd.io/v2"
+    }
+
+
+@pytest.mark.parametrize(
+    ("more", "verdict"), [({}, "fail"), ({"valuesFrom": [{"kind": "Secret", "name": "a"}]}, "unknown")]
+)
+def test_the_stack_s_default_routing_fails_unless_values_are_hidden(scan, more, verdict):
+    assert [one["verdict"] for one in scan("alerts/unrouted", rules(), stack_release(**more))] == [verdict]
+
+
 def test_receivers_with_no_integration_are_one_finding(scan):
     stock = {"route": {"receiver": "Default"}, "receivers": [{"name": "Default"}]}
     [result] = scan("alerts/unrouted", rules(), rules(name="Other"), server(), secret(stock))
@@ -210,6 +239,7 @@ MONITORS = {
         monitor(API),
         prometheus(serviceMonitorSelector={}),
     ),
+    "the stack by its name": ("passed_over", service(API), monitor(API), stack_release()),
     "no release label": (
         "passed_over",
         service(API),

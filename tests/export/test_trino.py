@@ -7,7 +7,17 @@ from tests.lab.trino import Trino
 
 def test_trino_takes_every_definition_and_counts_the_same_rows(trueup, demo_store, tmp_path):
     lake = tmp_path / "lake"
-    run = trueup("snapshots", "export", lake, "--format", "parquet", "--location", f"file://{lake}", "--store", demo_store)
+    run = trueup(
+        "snapshots",
+        "export",
+        lake,
+        "--format",
+        "parquet",
+        "--location",
+        f"file://{lake}",
+        "--store",
+        demo_store,
+    )
     assert run.status == 0, run.stderr
     tables = sorted((lake / "tables").iterdir())
 
@@ -20,7 +30,7 @@ def test_trino_takes_every_definition_and_counts_the_same_rows(trueup, demo_stor
 
     def count(table):
         files = [str(path) for path in table.rglob("*.parquet")]
-        return duckdb.read_parquet(files).count("*").fetchone()[0] if files else 0
+        return duckdb.read_parquet(files).count("*").fetchall()[0][0] if files else 0
 
     assert theirs == {one.name: count(one) for one in tables}
     assert sum(theirs.values()) > 1000

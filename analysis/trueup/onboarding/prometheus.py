@@ -1,11 +1,12 @@
 """Ask a Prometheus one small question at each endpoint that a scan uses."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import Any
 
 from trueup.collectors.prometheus.api import Answer, Api
-from trueup.collectors.prometheus.connect import connect
+from trueup.collectors.prometheus.connect import connect, open_session
 from trueup.collectors.prometheus.failures import NotServed, Unanswered
 from trueup.collectors.prometheus.measurements import asked_in, finite_vector
 from trueup.collectors.prometheus.rules import loaded_rules
@@ -42,7 +43,12 @@ def try_prometheus(spec: PrometheusSpec, source: str) -> Iterator[Trial]:
             return
         now = api.clock()
         yield attempt("metrics", lambda: _filled(api.names(now - timedelta(days=1), now)), "prometheus")
-        yield attempt("rules", lambda: loaded_rules(api, spec.env), "alerts/*")
+        with (
+            open_session(spec.ruler, spec.cluster, spec.timeout_s)
+            if spec.ruler
+            else nullcontext(session) as ruler
+        ):
+            yield attempt("rules", lambda: loaded_rules(Api(ruler), spec.env), "alerts/*")
         yield attempt("targets", lambda: api.get("targets?state=active"), "metrics/silent-service", False)
         for expr in asked_in(spec.env, spec.error_queries):
             yield attempt(

@@ -14,6 +14,7 @@ class StoredRouting(Row):
     name: Annotated[str, "What to call the Alertmanager"]
     routing: Annotated[str, "The routes, inhibitions and silences, as JSON"]
     doubt: Annotated[str | None, "Why the Alertmanager may route otherwise"] = None
+    is_plain_file: Annotated[bool, "`amtool` can read its file as it stands"] = False
     is_for_development: Annotated[bool, "Its path says that it runs on a developer's machine"] = False
     repo: Annotated[str | None, "Repository"] = None
     path: Annotated[str | None, "File that declares it"] = None
@@ -76,6 +77,7 @@ class AlertRoute(Row):
     is_minor: Annotated[bool, "The fault may well be meant"] = False
     is_covered: Annotated[bool, "Another row reports its fault or doubt, for all alerts at once"] = False
     labels: Annotated[dict[str, str], "Labels that show it to `amtool config routes test`"]
+    config_file: Annotated[str | None, "The file to give that command, if there is one"] = None
     repo: Annotated[str | None, "Repository"] = None
     path: Annotated[str | None, "The file to change"] = None
     line: Annotated[int | None, "Line in that file"] = None

@@ -1,7 +1,7 @@
 /*
 title: Alert cannot fire
 why: >-
-  A rule over series that do not exist reads `inactive` with health `ok`, exactly like a rule that sees
+  A rule that cannot fire reads `inactive` or `pending` with health `ok`, exactly like a rule that sees
   nothing wrong. Nobody is told when the thing that it watches breaks.
 fix: Export the series that the rule reads, point it at series that exist, or delete it.
 severity: warning
@@ -55,6 +55,15 @@ SELECT
     min(source) AS source
 FROM unread
 WHERE path = 'rules' AND source IN (SELECT source FROM servers)
+GROUP BY env
+
+UNION ALL BY NAME
+
+SELECT env, 'loaded rules' AS subject, 'unknown' AS verdict, min(source) AS source,
+    'VictoriaMetrics lists no rules by itself. Give the address of vmalert with --ruler' AS explanation
+FROM metric_history
+SEMI JOIN (FROM rule_servers WHERE loads_no_rules) USING (env)
+WHERE speaks_metricsql
 GROUP BY env
 
 UNION ALL BY NAME

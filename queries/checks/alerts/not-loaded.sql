@@ -52,7 +52,7 @@ SELECT
     'loaded rules' AS subject,
     'unknown' AS verdict,
     'the server loads no rules at all (' || count(*) || ' declared): either nothing evaluates them, '
-        || 'or a separate ruler does. If so, add its URL as a source' AS explanation,
+        || 'or a separate ruler does. If so, give its URL with --ruler' AS explanation,
     min(url) || '/api/v1/rules' AS rules_url
 FROM rule_states
 JOIN rule_servers USING (env)

@@ -19,7 +19,7 @@ outcomes:
     fix: Give the receiver a pager, chat, mail or webhook configuration, or route to one that has it.
   no_route:
     fail: "{explanation}"
-    fix: Give the alert the labels that a route asks for, or add a route for it.
+    fix: Give the alert the labels that a route asks for, or add a route for it before any that drops it.
   never_matches:
     fail: "{explanation}"
     fix: Correct the route's matchers, and try them with `amtool config routes test`.
@@ -50,9 +50,11 @@ SELECT
     explanation,
     cause,
     receivers,
-    CASE WHEN cardinality(labels) > 0 THEN 'amtool config routes test '
-        || coalesce('--alertmanager.url ' || shell_quote(live.url), '--config.file alertmanager.yml') || ' '
-        || array_to_string([shell_quote(one.key || '=' || one.value) FOR one IN map_entries(labels)], ' ')
+    CASE
+        WHEN outcome = 'silenced' THEN 'amtool silence query --alertmanager.url ' || shell_quote(live.url)
+        WHEN cardinality(labels) > 0 AND outcome NOT IN ('muted', 'inhibited', 'relabelled') THEN 'amtool config routes test '
+            || coalesce('--alertmanager.url ' || shell_quote(live.url), '--config.file ' || shell_quote(config_file)) || ' '
+            || array_to_string([shell_quote(one.key || '=' || one.value) FOR one IN map_entries(labels)], ' ')
     END AS confirm,
     repo,
     path,

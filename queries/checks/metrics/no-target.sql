@@ -1,8 +1,8 @@
 /*
 title: Monitor or job scrapes nothing
 why: >-
-  A monitor that finds no target makes no `up` series, so not even `up == 0` fires. Every alert and panel
-  over its metrics goes quiet, and looks healthy.
+  When nothing is scraped, every alert and panel over those metrics goes quiet, and looks healthy. With no
+  target at all there is no `up` series either, so not even `up == 0` fires.
 fix: Correct the monitor's selector or port, and look for it on the server's targets page.
 severity: warning
 needs: [repo|prometheus]
@@ -65,7 +65,7 @@ SELECT
     nullif(array_to_string(ports, ', '), '') AS wanted,
     nullif(array_to_string(missing_ports, ', '), '') AS missing,
     CASE WHEN len(offered_ports) = 0 THEN 'no named port' ELSE 'only ' || array_to_string(offered_ports, ', ') END AS offered,
-    coalesce(nullif(selector, ''), 'its empty selector') AS selector,
+    if(selector = '', 'its empty selector', selector) AS selector,
     near_miss, passed_over, doubt, targets, targets_up, targets_down, last_error,
     CASE WHEN url IS NOT NULL THEN 'curl -sG ' || shell_quote(url || '/api/v1/targets')
         || coalesce(' --data-urlencode ' || shell_quote('scrapePool=' || pool), '')

@@ -126,7 +126,7 @@ def _rules(api: Api, env: str, out: Harvest) -> list[Rule]:
     try:
         rules = loaded_rules(api, env)
     except Unanswered as error:
-        rules = Answer([], error)
+        rules = Answer([], Unanswered(f"{error.message}, at {api.address}", error.remedy))
     _note_listing(out, env, "rules", len(rules.value), rules.doubt)
     out.extend(rules.value)
     return rules.value

@@ -39,7 +39,7 @@ REMEDIES = {
     Kind.RULE_MISSING: "Load the rule that this one reads, or correct its name.",
     Kind.IMPOSSIBLE: "Rewrite the condition; no data can satisfy it.",
     Kind.UNREACHABLE: "Correct the threshold or its unit. For a quantile, add a bucket above the threshold.",
-    Kind.NEVER_LASTS: "Shorten `for`, or bridge the gaps with a longer range, as in max_over_time(x[1h]).",
+    Kind.NEVER_LASTS: "Keep $value out of labels. Otherwise shorten `for`, or use a longer range.",
     Kind.AWAITING_EVENT: "Export the series at 0 from start-up. Otherwise increase() misses the first event.",
     Kind.UNPROVEN: "Run the query over a longer range, or test the rule with promtool.",
     Kind.OUT_OF_SCOPE: "If it is meant for another cluster, name that cluster in its selector.",

@@ -119,9 +119,9 @@ class Router:
         open_labels = some_of(
             sorted(one for one in self._routed if not isinstance(labels.get(one), frozenset))
         )
-        return Ending(
-            "unknown", f"its route depends on {open_labels or 'labels'} that its series or its server supply"
-        )
+        if not open_labels:
+            return Ending("unknown", "its route has a matcher that is filled in at deploy")
+        return Ending("unknown", f"its route depends on {open_labels}, which its series or server may supply")
 
     def _kinds(self, way: Way) -> list[str]:
         return [] if way[-1].muted_by else self._routing.receivers.get(way[-1].receiver, [])
@@ -154,7 +154,7 @@ class Router:
         wishes = ", ".join(f"{label}={rule.labels[label]}" for label in asking)
         why = (
             f"{route_name(route)} drops it"
-            if matchers
+            if len(way) > 1
             else f"no route takes it, so it falls to {route.receiver}"
         )
         why += f", although it has {wishes}" if wishes else ""

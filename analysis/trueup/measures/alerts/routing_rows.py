@@ -136,6 +136,7 @@ class Alerting:
             cause=ending.cause,
             is_minor=ending.is_minor or is_elsewhere or bool(stored and stored.is_for_development),
             labels=ending.labels,
+            config_file=stored.path if stored and stored.is_plain_file else None,
             **where,
         )
 

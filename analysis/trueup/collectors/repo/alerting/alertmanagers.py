@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from trueup.collectors.cluster.rows.objects import dig
@@ -41,9 +42,10 @@ class Alertmanagers:
         used = {name for server in servers for name in _secret_names(server)}
         for server in servers:
             yield from self._read(server, self._of_server)
-        for member in (*self._stack.of(ALERTMANAGER_FILE), *self._holders):
-            if member.kind == ALERTMANAGER_FILE or member.name not in used:
-                yield from self._read(member, self._of_file)
+        generated = [file for holder in self._holders if (file := self._file_behind(holder))]
+        files = [one for one in self._stack.of(ALERTMANAGER_FILE) if one not in generated]
+        for member in (*files, *(one for one in self._holders if one.name not in used)):
+            yield from self._read(member, self._of_file)
         if self._fragments and not servers:
             yield from self._read(self._fragments[0], self._of_fragments_alone)
 
@@ -64,13 +66,28 @@ class Alertmanagers:
             name=named or where["path"] or member.name,
             routing=routing.to_json(),
             doubt=member.doubt or doubt,
+            is_plain_file=member.kind == ALERTMANAGER_FILE and not member.is_values,
             is_for_development=not member.origin.env and bool(_DEVELOPMENT.search(where["path"] or "")),
             **where,
         )
 
+    def _file_behind(self, holder: Member) -> Member | None:
+        """The file that a generator made it from, which has the lines to point at."""
+        with suppress(Unreadable):
+            config = _config_in(holder).value
+            return next((one for one in self._stack.of(ALERTMANAGER_FILE) if one.spec() == config), None)
+        return None
+
+    def _whole(self, member: Member) -> Routing:
+        file = member if member.kind == ALERTMANAGER_FILE else self._file_behind(member)
+        routing = read_routing(file.declared.placed("spec") if file else _config_in(member), self._now)
+        for name in (way[-1].receiver for way in routing.route.walk()):
+            if name not in routing.receivers and not (is_placeholder(name) or member.is_values):
+                raise Unreadable(f"the receiver `{name}` is not defined, so Alertmanager would refuse it")
+        return routing
+
     def _of_file(self, member: Member) -> tuple[Routing, str | None]:
-        config = member.declared.placed("spec") if member.kind == ALERTMANAGER_FILE else _config_in(member)
-        routing = read_routing(config, self._now)
+        routing = self._whole(member)
         if self._fragments and not self._stack.of("Alertmanager"):
             self._add_fragments(routing, self._fragments, None)
             return routing, "git does not show whether the Alertmanager takes in its AlertmanagerConfigs"
@@ -101,10 +118,10 @@ class Alertmanagers:
             return unseen, f"its AlertmanagerConfig {main} was not found in git"
         names = _secret_names(server)
         if holder := next((one for one in self._holders if one.name in names), None):
-            return read_routing(_config_in(holder), self._now), holder.doubt
+            return self._whole(holder), holder.doubt
         if server.is_values and not names and not server.spec("useExistingSecret"):
             config = server.declared.placed("config")
-            if not config["receivers"].value:
+            if not (config["receivers"].value or server.release):
                 return unseen, "its values give no receivers, which may come from values outside git"
             routing = read_routing(config, self._now, default_receiver=_NULL)
             routing.receivers.setdefault(_NULL, [])

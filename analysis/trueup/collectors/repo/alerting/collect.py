@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 from trueup.collectors.cluster.rows.origin import Origin
@@ -12,7 +11,7 @@ from trueup.collectors.cluster.rows.workloads import WORKLOAD_KINDS
 from trueup.collectors.repo.alerting.alertmanagers import Alertmanagers
 from trueup.collectors.repo.alerting.monitors import OF_PODS, OF_SERVICES, monitor_rows
 from trueup.collectors.repo.alerting.senders import declared_senders
-from trueup.collectors.repo.alerting.stack import Member, Stack, members_in_values
+from trueup.collectors.repo.alerting.stack import Member, Stack, members_in_chart, members_in_values
 from trueup.collectors.repo.checkout import Checkout, Unreadable
 from trueup.collectors.repo.in_force.collect import Environments
 from trueup.collectors.repo.readers import NOT_APPLIED
@@ -82,11 +81,7 @@ def _without_overridden(stack: Stack) -> Stack:
 
 
 def _members(readings: list[RenderedRoot], given: Environments, repo: str) -> Iterator[Member]:
-    merged = [
-        one
-        for values, origin in given.chart_values
-        for one in members_in_values(values, replace(origin, root=values.place.path))
-    ]
+    merged = [one for values in given.chart_values for one in members_in_chart(values)]
     yield from merged
     # Loose values beside them are what a template has merged into them.
     taken = {(one.kind, usual_spelling(one.origin.env or "")) for one in merged} | {
@@ -116,4 +111,4 @@ def _members(readings: list[RenderedRoot], given: Environments, repo: str) -> It
 
 
 def _may_configure(document: object) -> bool:
-    return bool(re.search(r"receivers|alertmanagerSpec|prometheusSpec|rule_files", str(document)))
+    return bool(re.search(r"receiver|alertmanagerSpec|prometheusSpec|rule_files", str(document)))

@@ -158,9 +158,13 @@ def _passed_over(monitor: Member, servers: list[Member], stack: Stack) -> str | 
         if server.doubt or monitor.doubt:
             return None
         if server.is_values and not selector and server.spec(f"{key}SelectorNilUsesHelmValues") is not False:
-            if dig(monitor.labels, "release"):
+            own = spelled(dig(monitor.labels, "release"))
+            # Flux may put a namespace before the release's name.
+            if own and (own.endswith(server.release or "") or is_placeholder(own)):
                 return None
-            reasons.append("kube-prometheus-stack takes only those with its own `release` label")
+            reasons.append(
+                f"kube-prometheus-stack takes only those labelled release={server.release or 'NAME'}"
+            )
         elif stack.takes_in(server, key, monitor) is not False:
             return None
         elif selector is None and not server.is_values:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from trueup.collectors.cluster.rows.objects import dig
 from trueup.collectors.cluster.rows.origin import Origin
 from trueup.collectors.repo.alerting.selection import all_of, same, selects
+from trueup.collectors.repo.in_force.collect import ChartValues
 from trueup.collectors.repo.in_force.parts import is_switched_off
 from trueup.collectors.repo.placed import Placed
 from trueup.collectors.repo.roots import Declared
@@ -16,6 +17,7 @@ from trueup.collectors.repo.roots import Declared
 # Kinds that no manifest has: a configuration that stands in a file or in values.
 ALERTMANAGER_FILE, PROMETHEUS_FILE = "alertmanager.yml", "prometheus.yml"
 _MAX_VALUES_DEPTH = 4
+_RELEASE = "trueup/release"
 _OWN_NAME = "kubernetes.io/metadata.name"
 
 
@@ -40,6 +42,11 @@ class Member:
     @property
     def labels(self) -> Any:
         return dig(self.declared.obj, "metadata", "labels")
+
+    @property
+    def release(self) -> str | None:
+        """Its release's name, where it is known to come from kube-prometheus-stack."""
+        return self.spec(_RELEASE) and str(self.spec(_RELEASE))
 
     def spec(self, *path: str | int) -> Any:
         return dig(self.declared.obj, "spec", *path)
@@ -88,6 +95,16 @@ class Stack:
         return False if name and dig(selector, "matchLabels", _OWN_NAME) not in (None, name) else None
 
 
+def members_in_chart(given: ChartValues) -> Iterator[Member]:
+    values, origin = given.values, replace(given.origin, root=given.values.place.path)
+    doubt = None if given.is_whole else "its deployer may give the chart more values than were read"
+    if given.chart == "kube-prometheus-stack":
+        # It runs both servers, whether or not the values speak of them.
+        for server in ("prometheus", "alertmanager"):
+            values = values.put((server, f"{server}Spec", _RELEASE), replace(values, value=given.release))
+    return members_in_values(values, origin, doubt)
+
+
 def members_in_values(values: Placed, origin: Origin, doubt: str | None = None) -> Iterator[Member]:
     """What a mapping with no kind holds: it may be a configuration file, or a chart's values."""
 
@@ -103,7 +120,9 @@ def members_in_values(values: Placed, origin: Origin, doubt: str | None = None) 
         is_named = "alertmanager" in "".join((origin.root or "", *keys)).lower()
         if node["alertmanagerSpec"].value or (keys and is_named and node["config"]["route"].value):
             yield member("Alertmanager", node["alertmanagerSpec"], is_values=True, config=node["config"])
-        elif isinstance(node["route"].value, dict) and node["receivers"].items() and (is_named or not keys):
+        elif node["route"].value and (
+            "receivers" in node.fields() if is_named else not keys and node["receivers"].items()
+        ):
             yield member(ALERTMANAGER_FILE, node, is_values=bool(keys))
         elif keys[-1:] == ("prometheusSpec",):
             yield member("Prometheus", node, is_values=True)

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from trueup.collectors.cluster.rows.objects import dig
@@ -35,6 +35,17 @@ _HOLDS_FIGURES = re.compile(rb"limits:|minAvailable:|max_connections|retentionSi
 _MANIFEST = re.compile(rb"(?m)^(?:- )?(?:apiVersion|kind|openapi|services|jobs|op|AWSTemplate\w+):")
 
 
+@dataclass(frozen=True)
+class ChartValues:
+    values: Placed
+    origin: Origin
+    release: str
+    # None where it is not known.
+    chart: str | None = None
+    # Whether the deployer gives the chart nothing else.
+    is_whole: bool = False
+
+
 def find_in_force(
     found: "Environments", readings: list[RenderedRoot], renderers: Renderers, spec: RepoSpec
 ) -> list[Row]:
@@ -55,7 +66,7 @@ class Environments:
         self.platforms: dict[str | None, Platform] = defaultdict(lambda: Platform(spec.catalogue, images.of))
         self._used: set[str] = set()
         # The merged values of each chart that could not be rendered, and the files that went into any values.
-        self.chart_values: list[tuple[Placed, Origin]] = []
+        self.chart_values: list[ChartValues] = []
         self.layered: set[str] = set()
         for reading in readings:
             self._read(reading)
@@ -120,9 +131,9 @@ class Environments:
             self._spec.catalogue, values, namespace, kind, name, origin
         )
 
-    def _add_values(self, values: Placed, namespace: str | None, name: str, origin: Origin) -> None:
-        self.chart_values.append((values, origin))
-        self._add_parts(values, namespace, "values", name, origin)
+    def _add_values(self, given: ChartValues, namespace: str | None) -> None:
+        self.chart_values.append(given)
+        self._add_parts(given.values, namespace, "values", given.release, given.origin)
 
     def _of_release(
         self, root: Root, release: Release, reading: RenderedRoot, origin: Origin
@@ -130,7 +141,11 @@ class Environments:
         self.layered |= set(release.value_files)
         if not self._renderers.is_chart(root.path):
             name = release.name or _named_by(root.path)
-            self._add_values(given_values(self._checkout, release), release.namespace, name, origin)
+            is_whole = release.is_known and not (
+                release.doubt or release.parameters or release.string_parameters
+            )
+            given = ChartValues(given_values(self._checkout, release), origin, name, is_whole=is_whole)
+            self._add_values(given, release.namespace)
             return []
         chart, objects = self._renderers.chart_in(root.path), reading.declared
         if reading.failures and not objects:
@@ -148,7 +163,9 @@ class Environments:
             fields = {
                 key: node for key, node in values.merged.fields().items() if absent.get(key, not objects)
             }
-            self._add_values(replace(values.merged, value=fields), release.namespace, name, origin)
+            self._add_values(
+                ChartValues(replace(values.merged, value=fields), origin, name), release.namespace
+            )
         return objects
 
     def _of_templates(self, chart: Chart) -> Iterator[Declared]:
@@ -162,11 +179,15 @@ class Environments:
         """An Application or HelmRelease of a remote chart."""
         spec = pointer.placed("spec")
         layers = [spec["values"]]
+        chart, is_whole = spec["chart"]["spec"]["chart"].value, not spec["valuesFrom"].value
         for source in (spec["source"], *spec["sources"].items()):
             helm = source["helm"]
             named = (re.sub(r"^\$[^/]*/", "", str(one.value)) for one in helm["valueFiles"].items())
             files = tuple(path for path in named if path in self._checkout.listed)
             self.layered |= set(files)
+            chart = source["chart"].value or chart
+            others = helm["parameters"].value or helm["fileParameters"].value
+            is_whole &= len(files) == len(helm["valueFiles"].items()) and not others
             inline = helm["valuesObject"] if helm["valuesObject"].value else helm["values"]
             layers.append(given_values(self._checkout, Release(value_files=files, values=(inline,))))
         values = reduce(
@@ -177,7 +198,9 @@ class Environments:
         own = dig(pointer.obj, "metadata", "namespace") if pointer.obj["kind"] == "HelmRelease" else None
         namespace = spec["targetNamespace"].value or spec["destination"]["namespace"].value or own
         name = str(spec["releaseName"].value or dig(pointer.obj, "metadata", "name"))
-        self._add_values(values, namespace and str(namespace), name, origin)
+        self._add_values(
+            ChartValues(values, origin, name, chart and str(chart), is_whole), namespace and str(namespace)
+        )
 
 
 def _named_by(path: str) -> str:
