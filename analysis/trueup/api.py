@@ -45,9 +45,15 @@ class Analysis:
     """A store as of one time. Snapshots taken after it was opened are not seen."""
 
     def __init__(
-        self, snapshots: list[Snapshot], now: datetime, config: Config, *, only_newest_snapshot: bool = False
+        self,
+        snapshots: list[Snapshot],
+        now: datetime,
+        config: Config,
+        *,
+        only_newest_snapshot: bool = False,
+        drafts: Sequence[Path] = (),
     ) -> None:
-        self.checks = load_checks(config)
+        self.checks = load_checks(config, drafts)
         self._open = partial(
             Database, snapshots, now=now, config=config, only_newest_snapshot=only_newest_snapshot
         )

@@ -50,6 +50,6 @@ def chromium():
 
 def settle(tab):
     """Wait until the page has run and its tables and charts have loaded."""
-    tab.wait_for_selector("[data-testid=stMain] :is(h1, h2, [data-testid=stAlert])", timeout=180_000)
-    tab.wait_for_selector("[data-test-script-state=notRunning]", timeout=180_000)
+    tab.wait_for_selector("[data-testid=stMain] :is(h1, h2, h3, [data-testid=stAlert])", timeout=90_000)
+    tab.wait_for_selector("[data-test-script-state=notRunning]", timeout=90_000)
     tab.wait_for_function("!document.querySelector('[data-testid=stSkeleton]')", timeout=60_000)

@@ -14,12 +14,15 @@ def main():
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--store", default=".trueup")
     parser.add_argument("--url", help="an app that is already running")
+    parser.add_argument("--width", type=int, default=1440)
     parser.add_argument("--height", type=int, default=1400)
     parser.add_argument("--themes", nargs="+", default=["light", "dark"])
     given = parser.parse_args()
     with nullcontext(given.url) if given.url else serving(given.store) as url, chromium() as browser:
         for theme in given.themes:
-            tab = browser.new_page(color_scheme=theme, viewport={"width": 1440, "height": given.height})
+            tab = browser.new_page(
+                color_scheme=theme, viewport={"width": given.width, "height": given.height}
+            )
             for page in given.pages:
                 tab.goto(f"{url}/{page.removeprefix('overview')}")
                 settle(tab)

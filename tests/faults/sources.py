@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler
 from unittest import mock
 
 from tests.lab import postgres as postgres_lab
+from tests.lab.alertmanager import Alertmanager
 from tests.lab.aws import ACCOUNT, serve_aws
 from tests.lab.cluster import kubeconfig_of
 from tests.lab.objects import booted_pod, deployment, probe
@@ -195,6 +196,18 @@ def prometheus(folder, _request):
         yield Source(["alerts/cannot-fire", "alerts/unhealthy"], _http_faults(relay, b"till_open"), flags)
 
 
+def alertmanager(folder, _request):
+    rules = {"rules.yaml": "groups: [{name: shop, rules: [{alert: TillStuck, expr: till_open == 0}]}]"}
+    receiver = {"name": "pager", "webhook_configs": [{"url": "http://127.0.0.1:1/"}]}
+    routing = {"route": {"receiver": "pager"}, "receivers": [receiver]}
+    with (
+        Alertmanager(folder / "alertmanager", routing) as server,
+        Relay(int(server.url.rpartition(":")[2])) as relay,
+    ):
+        flags = [write(folder / "repo", rules), "--alertmanager", f"http://127.0.0.1:{relay.port}"]
+        yield Source(["alerts/unrouted"], _http_faults(relay, b"pager"), flags)
+
+
 def aws(_folder, _request):
     denial = b"<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>"
     with (
@@ -263,6 +276,7 @@ SOURCES = {
     repository: "repo",
     code: "code",
     prometheus: "prometheus",
+    alertmanager: "alertmanager",
     aws: "aws",
     health: "health",
     postgres: "postgres",

@@ -4,6 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
+from trueup.api import config_for
+from trueup.config.model import Config
 from trueup.store.folder import Store
 
 _DEFAULT_STORE = Path(".trueup")
@@ -14,11 +16,22 @@ def given_store() -> Store:
     return Store(Path(os.environ.get("TRUEUP_STORE", _DEFAULT_STORE)))
 
 
+def upload_store() -> Store:
+    return Store(given_store().folder / "upload")
+
+
+def demo_store() -> Store:
+    return Store(given_store().folder / "demo")
+
+
 def store_to_open() -> Store:
     """Return the first that has a snapshot: the given store, an upload in it, or the demo in it."""
     store = given_store()
-    inside = (store, Store(store.folder / "upload"), Store(store.folder / "demo"))
-    return next((each for each in inside if each.snapshots()), store)
+    return next((each for each in (store, upload_store(), demo_store()) if each.snapshots()), store)
+
+
+def open_config(store: Store) -> Config:
+    return config_for(store, os.environ.get("TRUEUP_CONFIG"))
 
 
 def command(words: str) -> str:
@@ -26,7 +39,7 @@ def command(words: str) -> str:
     name = words.split()[0]
     folder, default = store_to_open().folder, _DEFAULT_STORE
     if name == "demo":
-        folder, default = given_store().folder / "demo", default / "demo"
+        folder, default = demo_store().folder, default / "demo"
     elif name in _COLLECTING:
         # The demo's store takes no collection.
         stores = (Store(folder), given_store())

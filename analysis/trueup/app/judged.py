@@ -1,6 +1,5 @@
 """Pages whose sections each stand on some checks: their standing, and facts beside their verdicts."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,41 +7,37 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
+from trueup.app import markup as m
 from trueup.app import widgets
-from trueup.app.signal_widgets import capped, search, show_section
-from trueup.app.text import plain
+from trueup.app.cards import finding_href
+from trueup.app.signal_widgets import show_section
 from trueup.app.view import View
+from trueup.checks.counts import Tally
 from trueup.tables.results import Result
 
-_ORDER = list(widgets.VERDICTS)
+_ORDER = list(m.VERDICTS)
 
 
 @dataclass(frozen=True)
 class Section:
     checks: tuple[str, ...]
     show: Callable[[View], None]
-    # Stands in for the checks' standing, where the section has none.
-    caption: str | None = None
 
 
 def show_sections(view: View, sections: Mapping[str, Section]) -> None:
     """Each section's name carries its standing, and the page opens on the first that fails."""
-    standings = [one.caption or standing(results_of(view, *one.checks)) for one in sections.values()]
+    standings = [standing(results_of(view, *one.checks)) for one in sections.values()]
     first = next((n for mark in "✕?✓" for n, words in enumerate(standings) if mark in words), 0)
     show_section(view, {name: section.show for name, section in sections.items()}, standings, first)
 
 
 def standing(results: list[Result]) -> str:
-    counts = Counter[str](result.verdict for result in results)
-    for verdict, words in (
-        ("fail", ":red[**✕ {} fail**]"),
-        ("unknown", ":orange[**? {} unknown**]"),
-        ("waived", "~ {} waived"),
-        ("pass", ":green[✓ {} pass]"),
-    ):
-        if counts[verdict]:
-            return words.format(f"{counts[verdict]:,} of {len(results):,}")
-    return "not seen"
+    tally = Tally.of(results)
+    if tally.failing:
+        return f":red[**✕ {tally.share} fail**]"
+    if tally.unknown:
+        return f":orange[**? {tally.unknown:,} of {tally.total:,} unknown**]"
+    return f":green[✓ {tally.passing:,} of {tally.total:,} pass]" if tally.judged else "not seen"
 
 
 def results_of(view: View, *checks: str) -> list[Result]:
@@ -51,12 +46,9 @@ def results_of(view: View, *checks: str) -> list[Result]:
 
 def share(view: View, label: str, check: str) -> str:
     """`Relays that have stalled: 1 of 14`. A waiver does not make a failure go away."""
-    counts = Counter(result.verdict for result in results_of(view, check))
-    unknown, failing = counts["unknown"], counts["fail"] + counts["waived"]
-    if unknown == counts.total():
-        return f"{label}: not judged"
-    return f"{label}: {failing:,} of {counts.total() - unknown:,}" + f" ({unknown:,} more unknown)" * bool(
-        unknown
+    tally = Tally.of(results_of(view, check))
+    return f"{label}: {tally.share}" + f" ({tally.unknown:,} more unknown)" * bool(
+        tally.unknown and tally.judged
     )
 
 
@@ -70,49 +62,38 @@ def beside_verdicts(
 ) -> None:
     """Show rows that have an `env` and a `subject`, worst first. `checks` labels each check's column.
 
-    A click opens the row's worst verdict. A verdict with no row, such as a failed source's, is listed below.
+    A verdict with no row, such as a failed source's, is listed below.
     """
     left = {(one.check_id, one.env, one.subject): one for one in results_of(view, *checks)}
     rows = []
     for fact in facts.to_dicts():
         found = {check: left.pop((check, fact["env"], fact["subject"]), None) for check in checks}
         if judged := sorted(filter(None, found.values()), key=lambda one: _ORDER.index(one.verdict)):
-            words = {check: one and widgets.VERDICTS[one.verdict] for check, one in found.items()}
-            worst = judged[0]
-            lead = {"id": worst.id, "rank": _ORDER.index(worst.verdict), "said": plain(worst.message)}
-            doubts = (plain(one.message) for one in judged if one.verdict == "unknown")
+            words = {
+                check: one and m.anchor(m.verdict_tag(one), finding_href(view, one))
+                for check, one in found.items()
+            }
+            lead = {"rank": _ORDER.index(judged[0].verdict), "said": judged[0].message}
+            doubts = (one.message for one in judged if one.verdict == "unknown")
             rows.append(fact | words | lead | {"why_unknown": next(doubts, None)})
     if rows:
-        table = pl.DataFrame(rows, infer_schema_length=None).sort("rank", maintain_order=True)
-        if len(table) > 20:
-            table = search(
-                table,
-                f"Find among {len(table):,} {noun}",
-                f"find_{next(iter(checks)).partition('/')[2]}",
-                "env",
-                "subject",
-            )
-        if table.is_empty():
-            widgets.filtered_out(len(rows), noun)
-        else:
-            st.caption("Click a row for its evidence and its fix.")
-            wanted = {**checks, **columns} | ({} if "said" in columns else {"why_unknown": "Why unknown"})
-            filled = {name: label for name, label in wanted.items() if table[name].count()}
-            height = "content" if len(table) <= 20 else 600
-            options: dict[str, Any] = {"key": noun, "height": height} | _wrap_sentences(table, filled)
-            widgets.link_rows(view, capped(table, noun), "findings", "finding", "id", **options)
+        _show_rows(sorted(rows, key=lambda row: row["rank"]), {**checks, **columns}, noun)
     if left:
-        widgets.results_table(view, left.values(), key=f"other {noun}")
+        widgets.results_table(view, left.values())
 
 
-def _wrap_sentences(table: pl.DataFrame, columns: widgets.Columns) -> dict[str, Any]:
-    """Options under which long text wraps. Streamlit wraps only in rows over 64 pixels high."""
-    long = {
-        name: st.column_config.TextColumn(label, width=480 if name != "why_unknown" else 300)
-        for name, label in columns.items()
-        if table[name].dtype == pl.String and (table[name].str.len_chars() > 80).any()
-    }
-    return {"columns": {**columns, **long}, "row_height": 65 if set(long) - {"why_unknown"} else None}
+def _show_rows(rows: list[dict[str, Any]], columns: dict[str, str], noun: str) -> None:
+    words = widgets.words_typed(f"Find among {len(rows):,} {noun}", f"find_{noun}") if len(rows) > 20 else []
+    shown = [row for row in rows if all(word in f"{row['env']} {row['subject']}".lower() for word in words)]
+    if not shown:
+        widgets.filtered_out(len(rows), noun)
+        return
+    widgets.say_hidden(len(shown), len(rows), noun)
+    wanted = columns | ({} if "said" in columns else {"why_unknown": "Why unknown"})
+    st.caption("A verdict leads to its evidence and its fix.")
+    widgets.table(
+        shown, {name: label for name, label in wanted.items() if any(row[name] is not None for row in shown)}
+    )
 
 
 def verdicts(view: View, labels: Mapping[str, str], empty: str, columns: widgets.Columns) -> None:
@@ -138,5 +119,4 @@ def _fields(result: Result, columns: widgets.Columns) -> dict[str, str | None]:
         "team": result.team,
     }
     texts = {name: own.get(name) or result.details.get(name) for name in columns}
-    cells = {name: text and plain(text) for name, text in texts.items()}
-    return cells | {"env": result.env, "subject": result.subject}
+    return texts | {"env": result.env, "subject": result.subject}

@@ -1,29 +1,27 @@
 """The app's frame: which store and snapshot are open, and the way between pages."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
-from trueup.api import config_for
 from trueup.app import welcome
-from trueup.app.commands import command, store_to_open
-from trueup.app.navigation import page, page_modules
+from trueup.app.commands import command, open_config, store_to_open
+from trueup.app.navigation import GROUPS, UNLISTED, page, page_modules
 from trueup.app.text import literal, prose
 from trueup.app.view import View, open_view
 from trueup.errors import TrueupError, unexpected
+from trueup.reports.sources import name_of
 from trueup.store.folder import Snapshot, Store, up_to
 from trueup.times import time_and_age, to_the_minute
-from trueup.wording import counted
-
-MAX_WARNINGS = 3
+from trueup.wording import some_of
 
 
 def main() -> None:
     # No page icon: the browser would fetch an icon or emoji from another host.
-    st.set_page_config(layout="wide", initial_sidebar_state=240)
+    st.set_page_config(layout="wide", initial_sidebar_state=220)
     # Streamlit's own menu would drop the snapshot from its links.
     st.navigation([page(name, partial(_show, name)) for name in page_modules()], position="hidden").run()
 
@@ -31,7 +29,7 @@ def main() -> None:
 def _show(name: str) -> None:
     module = page_modules()[name]
     st.set_page_config(page_title=f"{module.TITLE} · trueup")
-    st.html("<style>.stMainBlockContainer { padding: 3rem 2.5rem }</style>")
+    st.html(Path(__file__).with_name("style.css"))
     with _errors_as_sentences(f"the page {module.TITLE}"):
         store = store_to_open()
         snapshots = store.snapshots()
@@ -39,9 +37,10 @@ def _show(name: str) -> None:
             welcome.show(store)
         elif pinned := _pinned(snapshots):
             _sidebar(store, snapshots, pinned)
-            config = config_for(store, os.environ.get("TRUEUP_CONFIG"))
+            config = open_config(store)
             view = open_view(store, up_to(pinned, snapshots), config, pinned == snapshots[-1])
-            st.header(module.TITLE, anchor=False)
+            if name not in UNLISTED:
+                st.header(module.TITLE, anchor=False)
             _offer_newest(view, snapshots[-1])
             _warn_of_sources(view)
             module.show(view)
@@ -83,7 +82,9 @@ def _sidebar(store: Store, snapshots: list[Snapshot], pinned: Snapshot) -> None:
         times = {name: name for name in times}
     with st.sidebar:
         st.title("trueup", anchor=False)
-        for name in page_modules():
+        for name in (name for name in page_modules() if name not in UNLISTED):
+            if name in GROUPS:
+                st.caption(GROUPS[name])
             st.page_link(page(name), query_params={"snapshot": pinned.id})
         st.session_state["pinned"] = pinned.id
         st.selectbox(
@@ -93,7 +94,6 @@ def _sidebar(store: Store, snapshots: list[Snapshot], pinned: Snapshot) -> None:
             key="pinned",
             on_change=lambda: _pin(st.session_state["pinned"]),
         )
-        st.caption("The address bar reopens this view on this snapshot.")
         if store.clock_file.exists():
             st.caption("This is the demo: a synthetic platform.")
 
@@ -109,16 +109,17 @@ def _offer_newest(view: View, newest: Snapshot) -> None:
 
 
 def _warn_of_sources(view: View) -> None:
+    """One line for each kind of trouble, so that it does not push the page's answer out of sight."""
     troubled = [source for source in view.sources if source.problem]
-    for source in troubled[:MAX_WARNINGS]:
-        if not source.trouble:
-            st.warning(literal(f"{source.id} is stale: {source.age_note}"))
-        elif source.stale:
-            when = time_and_age(source.attempt.captured_at, view.now)
-            note = f"{source.id} is stale: last read {when}. What rests on it is unknown."
-            st.warning(literal(note) + prose(f" Run `{command('scan')}` again."))
-        else:
-            note = f"{source.id} failed, so what rests on it is unknown: {source.attempt.detail.rstrip('.')}."
-            st.error(prose(note) + prose(f" `{command('doctor')}` tests each source."))
-    if more := troubled[MAX_WARNINGS:]:
-        st.warning(f"The overview lists {counted(len(more), 'more failed or stale source')}.")
+    if failed := [source for source in troubled if not source.stale]:
+        names, why = some_of([name_of(one.attempt) for one in failed]), failed[0].attempt.detail.rstrip(".")
+        st.error(prose(f"What rests on {names} is unknown: {why}. `{command('doctor')}` tests each source."))
+    for is_judged, meaning in (
+        (True, "Its verdicts are for that time"),
+        (False, "What rests on it is unknown"),
+    ):
+        if stale := [source for source in troubled if source.stale and is_judged != bool(source.trouble)]:
+            names, when = some_of([name_of(one.attempt) for one in stale]), stale[0].attempt.captured_at
+            st.warning(
+                literal(f"What was read of {names} is stale, from {time_and_age(when, view.now)}. {meaning}.")
+            )

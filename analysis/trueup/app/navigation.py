@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Protocol, cast
+from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -16,6 +17,10 @@ from streamlit.navigation.page import StreamlitPage
 from trueup.app.view import View
 
 HOME = "overview"
+# Reached from a list, and so not in the menu.
+UNLISTED = ("finding",)
+# The page that each part of the menu starts with.
+GROUPS = {"service": "Look into", "changes": "Report", "sources": "Data"}
 
 
 class Page(Protocol):
@@ -37,18 +42,12 @@ def page(name: str, run: Callable[[], None] = lambda: None) -> StreamlitPage:
     return st.Page(run, title=page_modules()[name].TITLE, url_path=name, default=name == HOME)
 
 
-def link(view: View, name: str, label: str, /, **params: str | None) -> None:
-    """Link to a page on the same snapshot. The label is Markdown: pass names through `literal`."""
+def href(view: View, name: str, /, **params: str | None) -> str:
+    """For a plain link. Streamlit's own rewrites the address as it leaves, so Back would lose the place."""
     given = {key: value for key, value in params.items() if value}
-    icon = ":material/arrow_forward:"
-    st.page_link(
-        page(name),
-        label=label,
-        icon=icon,
-        icon_position="right",
-        query_params={"snapshot": view.snapshot.id, **given},
-    )
+    return f"./{'' if name == HOME else name}?{urlencode({'snapshot': view.snapshot.id} | given)}"
 
 
-def go(view: View, name: str, /, **params: str) -> None:
-    st.switch_page(page(name), query_params={"snapshot": view.snapshot.id, **params})
+def here(view: View, name: str, /, **params: str | None) -> str:
+    """A link to the page that is open, with its filters kept."""
+    return href(view, name, **(st.query_params.to_dict() | params))

@@ -1,4 +1,4 @@
-"""What pages of signals share: sections, a search box and capped tables."""
+"""What pages of signals share: sections, a search box and lists of findings."""
 
 from collections.abc import Callable, Mapping
 
@@ -9,8 +9,6 @@ from trueup.app import widgets
 from trueup.app.view import View
 from trueup.reports.signal_charts import is_stale
 
-MAX_TABLE_ROWS = 1000
-
 
 def show_section(
     view: View,
@@ -19,12 +17,14 @@ def show_section(
     first: int = 0,
 ) -> None:
     """Unlike tabs, only the chosen section runs its queries."""
+    wanted = st.query_params.get("section", "")
+    st.session_state["chosen-section"] = wanted if wanted in sections else list(sections)[first]
     chosen = st.radio(
         "Section",
         list(sections),
-        index=first,
-        key="section",
-        bind="query-params",
+        key="chosen-section",
+        on_change=widgets.keep,
+        args=("chosen-section", "section"),
         captions=captions,
         horizontal=True,
         label_visibility="collapsed",
@@ -40,37 +40,27 @@ def headline(view: View, text: str, rows: pl.DataFrame, *kinds: str) -> None:
 
 def search(rows: pl.DataFrame, title: str, param: str, *columns: str) -> pl.DataFrame:
     """Keep the rows that have every typed word in one of these columns."""
-    words = st.text_input(title, key=param, bind="query-params", placeholder="Part of a name").lower().split()
+    words = widgets.words_typed(title, param)
     text = pl.concat_str(columns, separator=" ", ignore_nulls=True).str.to_lowercase()
-    return rows.filter(True, *(text.str.contains(word, literal=True) for word in words))
-
-
-def capped(rows: pl.DataFrame, noun: str) -> pl.DataFrame:
-    if len(rows) > MAX_TABLE_ROWS:
-        st.caption(f"The first {MAX_TABLE_ROWS:,} of {len(rows):,} {noun}. Filter to see the others.")
-    return rows.head(MAX_TABLE_ROWS)
+    found = rows.filter(True, *(text.str.contains(word, literal=True) for word in words))
+    widgets.say_hidden(len(found), len(rows), "rows")
+    return found
 
 
 def listing(rows: pl.DataFrame, total: int, noun: str, columns: widgets.Columns) -> None:
     if rows.is_empty():
         widgets.filtered_out(total, noun)
     else:
-        widgets.table(capped(rows, noun), columns)
+        widgets.table(rows, columns)
 
 
-def findings(
-    view: View, title: str, *checks: str, subject: str | None = None, env: str | None = None
-) -> None:
+def findings(view: View, title: str, *checks: str, env: str | None = None) -> None:
     """List what these checks did not pass. Each of `checks` is an ID, or the start of some."""
     open_results = [
         result
         for result in view.judgement.results
-        if result.check_id.startswith(checks)
-        and result.verdict != "pass"
-        and subject in (None, result.subject)
-        and env in (None, result.env)
+        if result.check_id.startswith(checks) and result.verdict != "pass" and env in (None, result.env)
     ]
     if open_results:
         st.subheader(title, anchor=False)
-        st.caption("Click a row for its evidence and its fix.")
-        widgets.results_table(view, open_results, key=f"findings-{checks[0]}")
+        widgets.results_table(view, open_results)

@@ -21,16 +21,20 @@ def literal(text: str) -> str:
     )
 
 
+def code_spans(text: str) -> list[str]:
+    """Prose and code in turn. The code keeps its backticks."""
+    return _CODE_SPAN.split(printable(text))
+
+
 def prose(text: str) -> str:
     """As `literal`, for trueup's own sentences: what stands between backticks is shown as code."""
-    parts = _CODE_SPAN.split(printable(text))
+    parts = code_spans(text)
     parts[::2] = (re.sub(r"\S+", lambda word: literal(word[0]), part) for part in parts[::2])
     return "".join(parts)
 
 
-def plain(text: str) -> str:
-    """As `prose`, for a table's cell, which shows no Markdown: what would be code stands in quotes."""
-    return _CODE_SPAN.sub(lambda span: f"“{span[0][1:-1]}”", text)
+def file_name(*parts: str | None) -> str:
+    return "-".join(re.sub(r"[^\w.-]+", "-", part) for part in parts if part)
 
 
 def label(column: str) -> str:

@@ -4,17 +4,23 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, time, timedelta
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import polars as pl
 import streamlit as st
 
 from trueup.api import Analysis
+from trueup.changes.between import between
+from trueup.changes.compare import Comparison
 from trueup.checks.catalogue import Check
+from trueup.checks.counts import Standing
+from trueup.checks.findings import Finding
 from trueup.checks.judgement import Judgement
 from trueup.checks.source_states import SourceState, source_states
 from trueup.config.model import Config
 from trueup.evidence.tables import Evidence
+from trueup.reports.constants import Ledger
 from trueup.store.database import Record
 from trueup.store.folder import Snapshot, Store
 from trueup.tables.results import Result
@@ -32,7 +38,7 @@ class View:
         self.snapshot = snapshots[-1]
         self._judged_at = self.now
         self._analysis = Analysis(snapshots, self._judged_at, config)
-        self._lock = threading.RLock()
+        self._lock, self._answers_lock = threading.RLock(), threading.Lock()
         self._answers: dict[Hashable, Any] = {}
         self._judgement: Judgement | None = None
         self.checks = self._analysis.checks
@@ -51,15 +57,38 @@ class View:
 
     def cached(self, key: Hashable, work: Callable[[Analysis], T]) -> T:
         """Work something out once for this snapshot."""
-        with self.analysis() as analysis:
-            answer = self._answers.pop(key) if key in self._answers else work(analysis)
+
+        def borrowing() -> T:
+            with self.analysis() as analysis:
+                return cast(T, self._answers[key]) if key in self._answers else work(analysis)
+
+        return self.apart(key, borrowing)
+
+    def apart(self, key: Hashable, work: Callable[[], T]) -> T:
+        """As `cached`, for slow work that opens the store itself, and so keeps no other visitor waiting."""
+        with self._answers_lock:
+            if key in self._answers:
+                self._answers[key] = self._answers.pop(key)
+                return cast(T, self._answers[key])
+        answer = work()
+        with self._answers_lock:
             self._answers[key] = answer
             if len(self._answers) > MAX_ANSWERS:
                 del self._answers[next(iter(self._answers))]
-            return cast(T, answer)
+        return answer
+
+    def private(self) -> Analysis:
+        """The same snapshot on its own connection, for what a visitor writes. Use it in a `with` block."""
+        return Analysis(self.snapshots, self._judged_at, self.config)
+
+    def comparison(self, earlier: Snapshot, later: Snapshot) -> Comparison:
+        opener = partial(Analysis, config=self.config)
+        return self.apart(
+            ("changes", earlier, later), lambda: between(self.store, opener, earlier.id, later.id)
+        )
 
     def rows(self, query: str, /, **params: Any) -> list[Record]:
-        """Run SQL that ships with trueup. A visitor's goes to `frame`, which is sandboxed."""
+        """Run SQL that ships with trueup. A visitor's goes to the sandbox, through `private`."""
         return self.cached(("rows", query, repr(params)), lambda a: a.db.rows(query, params))
 
     def frame(self, query: str, /, **params: Any) -> pl.DataFrame:
@@ -84,6 +113,21 @@ class View:
     def results(self) -> dict[str, Result]:
         """Every verdict, by its id."""
         return self.cached("results", lambda _: {result.id: result for result in self.judgement.results})
+
+    @property
+    def standing(self) -> Standing:
+        return self.cached("standing", lambda _: Standing.of(self.judgement.results))
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.cached("ledger", lambda analysis: Ledger.of(analysis.db, self.judgement.results))
+
+    def whole(self, finding: Finding) -> Finding:
+        """The same finding with the failures that a filter hides, on which its owner depends."""
+        by_cause = self.cached(
+            "by cause", lambda _: {one.lead.finding_key: one for one in self.standing.findings}
+        )
+        return by_cause.get(finding.lead.finding_key, finding) if finding.lead.verdict == "fail" else finding
 
     def check_of(self, result: Result) -> Check:
         """The check that gave this verdict, whether or not `checks` lists it."""

@@ -1,81 +1,117 @@
-"""What the app shows before anything has been collected."""
+"""The first run: the demo, or dumps and a repository of one's own. It can be added to, or started again."""
+
+import shutil
+from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from trueup.app.commands import command
+from trueup.app.commands import command, demo_store, given_store, open_config, upload_store
 from trueup.app.text import literal, prose
-from trueup.app.upload import collect_upload
+from trueup.app.upload import Upload, collect_upload
 from trueup.collectors.cluster.dump.files import DUMP_AGAIN
 from trueup.demo.build import build_demo
 from trueup.errors import TrueupError
 from trueup.store.folder import Store
 
 _SAVE_A_DUMP = DUMP_AGAIN.partition(": ")[2]
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def show(store: Store) -> None:
-    st.title("Welcome to trueup")
+    st.title("Welcome to trueup", anchor=False)
     st.info(
         f"Nothing has been collected into {literal(str(store.folder))} yet, so there is nothing to judge."
     )
-    left, right = st.columns(2, border=True)
-    with left:
-        _offer_demo(Store(store.folder / "demo"))
-    with right:
-        _offer_upload(Store(store.folder / "upload"))
-    st.subheader("Or collect from a terminal")
-    st.write(
-        "With your repository too, trueup can set what git declares beside what runs. Then reload this page."
-    )
-    st.code(
-        command("scan . --dump dump.json") + "   # or --context NAME, for a live cluster", language="shell"
-    )
+    own, demo = st.columns([3, 2], border=True)
+    with own:
+        st.subheader("Look at your own platform", anchor=False)
+        _offer_upload()
+    with demo:
+        _offer_demo()
+    st.markdown("A live cluster or Prometheus is read from a terminal. Then reload this page.")
+    st.code(command("scan . --context NAME --prometheus URL"), language="shell", wrap_lines=True)
 
 
-def _offer_demo(store: Store) -> None:
-    st.subheader("Try the demo")
-    st.write(
-        "A synthetic platform over two quarters: its repository, three clusters and Prometheus. "
-        "It needs only git, and fills every page."
-    )
-    st.code(command("demo"), language="shell")
-    if st.button("Build the demo", type="primary", key="build_demo"):
+def offer_more(store: Store) -> None:
+    """A store that was filled from a terminal is never changed from here."""
+    if store.folder == given_store().folder:
+        return
+    with st.expander(
+        "Add dumps or a repository, or start again", expanded="upload_error" in st.session_state
+    ):
+        _offer_upload()
+        if store.folder == upload_store().folder:
+            st.divider()
+            st.markdown("Starting again deletes every snapshot that was made on this page.")
+            if st.button(
+                "Start again", key="start_again", disabled=not st.checkbox("Delete them", key="sure")
+            ):
+                shutil.rmtree(store.folder, ignore_errors=True)
+                _reopen()
+
+
+def _offer_demo() -> None:
+    st.subheader("Or try the demo", anchor=False)
+    st.write("A synthetic platform over two quarters, with three clusters and Prometheus. It needs only git.")
+    st.code(command("demo"), language="shell", wrap_lines=True)
+    if st.button("Build the demo", key="build_demo"):
         try:
             with st.spinner("Building the demo", show_time=True):
-                build_demo(store)
+                build_demo(demo_store())
         except TrueupError as error:
             st.error(prose(str(error)))
         else:
             st.rerun()
 
 
-def _offer_upload(store: Store) -> None:
-    st.subheader("Upload a cluster dump")
-    st.write("Save one with this command. JSON, YAML, gzip and tar archives are read.")
+def _offer_upload() -> None:
+    st.write(
+        "Save a dump of each cluster. JSON, YAML, gzip and tar archives are read, and pods alone will do."
+    )
     st.code(_SAVE_A_DUMP, language="shell", wrap_lines=True)
     # A new key empties the uploader.
     attempt = st.session_state.setdefault("upload_attempt", 0)
-    file = st.file_uploader("Dump", key=f"dump_{attempt}")
-    env = st.text_input("Its environment", "default", key="upload_env").strip() or "default"
-    st.caption("The file is deleted once it is read. Only a snapshot is kept, which holds no Secret.")
-    if st.button("Collect it", disabled=file is None, key="collect_upload") and file:
+    files = st.file_uploader("Dumps", key=f"dump_{attempt}", accept_multiple_files=True)
+    uploads = [Upload(file, file.name, _environment_of(file, at)) for at, file in enumerate(files)]
+    folder = ""
+    # Whoever can reach the app could otherwise have it read any folder of this machine.
+    if st.get_option("server.address") in _LOOPBACK:
+        folder = st.text_input("A repository's folder on this machine", key="repo_folder").strip()
+    st.caption(
+        "Files of one environment are read as one cluster. They are deleted once read, and no Secret is kept."
+    )
+    if st.button("Read them", type="primary", key="collect_upload") and (uploads or folder):
         st.session_state["upload_attempt"] += 1
         try:
-            with st.spinner("Reading the dump", show_time=True):
-                collect_upload(file, file.name, env, store)
+            with st.spinner("Reading", show_time=True):
+                store = upload_store()
+                collect_upload(
+                    uploads, Path(folder).expanduser() if folder else None, store, open_config(store)
+                )
         except TrueupError as error:
             st.session_state["upload_error"] = str(error)
         finally:
-            _forget(file)
-        st.rerun()
+            _forget(files)
+        _reopen()
     if problem := st.session_state.pop("upload_error", None):
-        st.error(f"{prose(problem)}\n\nNothing was kept. Save the dump again with the command above.")
+        st.error(f"{prose(problem)}\n\nNothing was kept.")
 
 
-def _forget(file: UploadedFile) -> None:
-    """Streamlit would hold the upload in memory until the tab closes."""
-    file.close()
+def _environment_of(file: UploadedFile, position: int) -> str:
+    title = f"The environment of {literal(file.name)}"
+    return st.text_input(title, "default", key=f"upload_env_{position}").strip() or "default"
+
+
+def _reopen() -> None:
+    st.query_params.clear()
+    st.rerun()
+
+
+def _forget(files: list[UploadedFile]) -> None:
+    """Streamlit would hold the uploads in memory until the tab closes."""
+    for file in files:
+        file.close()
     if context := get_script_run_ctx():
         context.uploaded_file_mgr.remove_session_files(context.session_id)

@@ -1,14 +1,15 @@
 """What pages share: tables, choices kept in the URL, data age and empty states."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 import streamlit as st
 
+from trueup.app import markup as m
+from trueup.app.cards import finding_href
 from trueup.app.commands import command
-from trueup.app.navigation import go, link
-from trueup.app.text import label, literal, plain
+from trueup.app.text import label, literal
 from trueup.app.view import View
 from trueup.checks.source_states import HOW_TO_ADD, SourceState
 from trueup.reports.sources import KIND_NAMES
@@ -17,61 +18,60 @@ from trueup.times import time_and_age
 from trueup.wording import some_of
 
 Rows = pl.DataFrame | Sequence[Mapping[str, Any]]
-# A column's label, or a `st.column_config` for it. Only the columns named are shown, in this order.
-Columns = Mapping[str, Any]
+# Each column's heading. Only the columns named are shown, in this order.
+Columns = Mapping[str, str]
 
-VERDICTS = {"fail": "✕ Fail", "unknown": "? Unknown", "waived": "~ Waived", "pass": "✓ Pass"}
+MAX_ROWS = 200
 _COMMANDS = {
     "repo": "scan PATH/TO/REPOSITORY",
     "code": "scan PATH/TO/REPOSITORY",
     "cluster": "scan --context CONTEXT",
     "prometheus": "scan --prometheus URL",
 }
-_COLOURS: dict[str, Literal["red", "orange", "blue", "green", "gray"]] = {
-    "critical": "red",
-    "warning": "orange",
-    "info": "blue",
-    "pass": "green",
-}
 
 
-def table(rows: Rows, columns: Columns | None = None, **options: Any) -> None:
-    """Cells are plain text. `options` go to `st.dataframe`."""
-    _dataframe(_as_frame(rows), columns, options)
-
-
-def select_row(rows: Rows, param: str, by: str, columns: Columns | None = None, **options: Any) -> str | None:
-    """Show a table whose chosen row is `?param=<its value of by>`, and return that value if a row has it."""
-    data = _as_frame(rows)
-    names = [str(name) for name in data[by]] if len(data) else []
-    wanted = st.query_params.get(param)
-    chosen = [names.index(wanted)] if wanted in names else []
-    key = f"row-{param}-{hash(tuple(names))}"
-
-    def keep() -> None:
-        if (row := _clicked(key)) is not None:
-            st.query_params[param] = names[row]
-        else:
-            st.query_params.pop(param, None)
-
-    # The selection follows the URL, which a link or another table may have changed.
-    st.session_state[key] = {"selection": {"rows": chosen, "columns": [], "cells": []}}
-    _dataframe(data, columns, options | _selectable(key, keep))
-    return wanted if chosen else None
-
-
-def link_rows(
-    view: View, rows: Rows, page: str, param: str, by: str, columns: Columns | None = None, **options: Any
+def table(
+    rows: Rows,
+    columns: Columns | None = None,
+    links: Mapping[str, Callable[[Mapping[str, Any]], str]] | None = None,
+    chosen: int | None = None,
 ) -> None:
-    """Show a table in which a click opens `page?param=<the row's value of by>`."""
-    data = _as_frame(rows)
-    key = options.pop("key", f"open-{page}-{param}")
-    _dataframe(data, columns, options | _selectable(key, "rerun"))
-    if (row := _clicked(key)) is not None and row < len(data):
-        go(view, page, **{param: str(data[by][row])})
+    """`links` gives, for some columns, where a row's cell leads."""
+    records = rows.head(MAX_ROWS).to_dicts() if isinstance(rows, pl.DataFrame) else rows[:MAX_ROWS]
+    headings = columns or {name: label(name) for name in (records[0] if records else ())}
+
+    def shown(row: Mapping[str, Any], name: str) -> Any:
+        return (
+            m.anchor(str(row[name]), links[name](row)) if links and name in links and row[name] else row[name]
+        )
+
+    m.show_table(
+        list(headings.values()), [[shown(row, name) for name in headings] for row in records], chosen
+    )
+    if len(rows) > MAX_ROWS:
+        st.caption(f"These are the first {MAX_ROWS} of {len(rows):,}. Filter to see the others.")
 
 
-def choose(title: str, options: Iterable[str], param: str, everything: str | None = None) -> str | None:
+def results_table(view: View, results: Iterable[Result]) -> None:
+    """Verdicts, failures first. Each subject leads to its evidence."""
+    ordered = sorted(results, key=lambda result: list(m.VERDICTS).index(result.verdict))
+    rows = [
+        {
+            "result": one,
+            "verdict": m.verdict_tag(one),
+            "env": one.env,
+            "subject": one.subject,
+            "message": one.message,
+        }
+        for one in ordered
+    ]
+    columns = {"verdict": "Verdict", "env": "Environment", "subject": "Subject", "message": "Found"}
+    table(rows, columns, {"subject": lambda row: finding_href(view, row["result"])})
+
+
+def choose(
+    title: str, options: Iterable[str], param: str, everything: str | None = None, noun: str | None = None
+) -> str | None:
     """A select box kept in the URL. With `everything` ("All teams") it may be left empty, giving None."""
     values = list(options)
     wanted = st.query_params.get(param)
@@ -80,51 +80,31 @@ def choose(title: str, options: Iterable[str], param: str, everything: str | Non
             # Dropping the filter would show other rows than the link meant.
             values.append(wanted)
         else:
-            st.warning(f"This snapshot has no {title.lower()} {literal(wanted)}.")
+            st.warning(f"There is no {noun or title.lower()} {literal(wanted)} here, so the first is shown.")
     key = f"choose-{param}"
     st.session_state[key] = wanted if wanted in values else None if everything or not values else values[0]
-
-    def keep() -> None:
-        if st.session_state[key] is None:
-            st.query_params.pop(param, None)
-        else:
-            st.query_params[param] = st.session_state[key]
-
     index = None if everything else 0
-    return st.selectbox(title, values, index=index, key=key, placeholder=everything, on_change=keep)
+    return st.selectbox(
+        title, values, index=index, key=key, placeholder=everything, on_change=keep, args=(key, param)
+    )
 
 
-def verdict_words(result: Result) -> str:
-    return VERDICTS[result.verdict] + (f": {result.severity}" if result.verdict == "fail" else "")
+def keep(key: str, param: str) -> None:
+    """Put a widget's value into the URL."""
+    if st.session_state[key]:
+        st.query_params[param] = st.session_state[key]
+    else:
+        st.query_params.pop(param, None)
 
 
-def badge(result: Result) -> None:
-    colour = _COLOURS.get(result.severity if result.verdict == "fail" else result.verdict, "gray")
-    st.badge(verdict_words(result), color=colour)
-
-
-def finding_link(view: View, finding_id: str, text: str = "Open the finding") -> None:
-    link(view, "findings", literal(text), finding=finding_id)
-
-
-def service_link(view: View, service: str) -> None:
-    link(view, "service", literal(f"Service {service}"), service=service)
-
-
-def results_table(view: View, results: Iterable[Result], key: str = "results") -> None:
-    """Verdicts, failures first. A click opens the finding."""
-    rows = [
-        {
-            "id": r.id,
-            "verdict": VERDICTS[r.verdict],
-            "env": r.env,
-            "subject": r.subject,
-            "message": plain(r.message),
-        }
-        for r in sorted(results, key=lambda result: list(VERDICTS).index(result.verdict))
-    ]
-    columns = {"verdict": "Verdict", "env": "Environment", "subject": "Subject", "message": "Finding"}
-    link_rows(view, rows, "findings", "finding", "id", columns, key=key)
+def words_typed(title: str, param: str) -> list[str]:
+    key = f"text-{param}"
+    st.session_state[key] = st.query_params.get(param, "")
+    return (
+        st.text_input(title, key=key, placeholder="Part of a name", on_change=keep, args=(key, param))
+        .lower()
+        .split()
+    )
 
 
 def data_age(view: View, *kinds: str) -> None:
@@ -137,7 +117,7 @@ def data_age(view: View, *kinds: str) -> None:
                 f"{source.attempt.env or source.attempt.target} {KIND_NAMES[source.attempt.kind]}"
             )
     if read:
-        parts = (f"{when}: {some_of(list(dict.fromkeys(names)), shown=7)}" for when, names in read.items())
+        parts = (f"{when}: {some_of(list(dict.fromkeys(names)), shown=4)}" for when, names in read.items())
         st.caption(literal(f"Read {'; '.join(parts)}"))
 
 
@@ -156,11 +136,10 @@ def needs(view: View, *kinds: str) -> bool:
 
 def never_collected(*kinds: str) -> None:
     ways = " or ".join(dict.fromkeys(HOW_TO_ADD[kind] for kind in kinds))
-    st.info(
-        f"No {' or '.join(KIND_NAMES[kind] for kind in kinds)} has been collected. Scan again, adding {ways}."
-    )
+    names = " or ".join(KIND_NAMES[kind] for kind in kinds)
+    st.info(f"Not seen: no {names} has been collected. Scan again, adding {ways}.")
     scans = dict.fromkeys(_COMMANDS.get(kind, "scan") for kind in kinds)
-    st.code("\n".join(map(command, scans)), language="shell")
+    st.code("\n".join(map(command, scans)), language="shell", wrap_lines=True)
 
 
 def collection_failed(sources: Sequence[SourceState]) -> None:
@@ -173,30 +152,10 @@ def filtered_out(total: int, noun: str = "rows") -> None:
     st.info(f"None of the {total:,} {noun} match these filters. Clear one to see more.")
 
 
-def all_passed(total: int, noun: str = "verdicts") -> None:
-    """Only for what was observed to pass."""
-    st.success(f"All {total:,} {noun} passed.")
+def say_hidden(shown: int, total: int, noun: str) -> None:
+    if 0 < shown < total:
+        st.caption(f"The filters hide {total - shown:,} of {total:,} {noun}.")
 
 
 def _sources(view: View, kinds: Sequence[str]) -> list[SourceState]:
     return [source for source in view.sources if not kinds or source.attempt.kind in kinds]
-
-
-def _as_frame(rows: Rows) -> pl.DataFrame:
-    return rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(rows, infer_schema_length=None)
-
-
-def _dataframe(data: pl.DataFrame, columns: Columns | None, options: dict[str, Any]) -> None:
-    config = dict(columns or {name: label(name) for name in data.columns})
-    shown = data.select(list(config)) if data.columns else data
-    st.dataframe(shown, column_config=config, hide_index=True, placeholder="", **options)
-
-
-def _selectable(key: str, on_select: Callable[[], None] | str) -> dict[str, Any]:
-    """With cells selectable, a click anywhere in a row counts."""
-    return {"key": key, "on_select": on_select, "selection_mode": ["single-row", "single-cell"]}
-
-
-def _clicked(key: str) -> int | None:
-    selection = st.session_state.get(key, {}).get("selection", {})
-    return next(iter([row for row, _ in selection.get("cells", ())] or selection.get("rows", ())), None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from datetime import datetime
 from typing import Protocol
 
@@ -25,9 +24,12 @@ class Judged(Protocol):
     def judge(self, checks: Sequence[str] = (), envs: Sequence[str] = ()) -> Judgement: ...
 
 
+Opener = Callable[[list[Snapshot], datetime], AbstractContextManager[Judged]]
+
+
 def between(
     store: Store,
-    opener: Callable[[list[Snapshot], datetime], AbstractContextManager[Judged]],
+    opener: Opener,
     earlier: str | None = None,
     later: str | None = None,
     *,
@@ -42,25 +44,20 @@ def between(
     for snapshots, time in sides:
         with opener(snapshots, time) as analysis:
             # An environment may exist on one side only.
-            here = {row["env"] for row in analysis.db.rows("SELECT env FROM environments")} if envs else set()
-            known |= here
-            sights.append(Sight.of(analysis.db, analysis.judge(checks, sorted(here.intersection(envs)))))
+            known |= {row["env"] for row in analysis.db.rows("SELECT env FROM environments")}
+            # Every environment is judged: a subject may have moved into one that is not asked for.
+            sights.append(Sight.of(analysis.db, analysis.judge(checks)))
     require_environments(envs, sorted(known))
-    changed = in_environments(compare(*sights).narrowed(services, teams), envs)
-    past = sides[0][0][:-1]
+    return looking_back(compare(*sights).narrowed(services, teams, envs), opener, sides[0][0][:-1])
+
+
+def looking_back(changed: Comparison, opener: Opener, past: list[Snapshot]) -> Comparison:
+    """Tell what has regressed from what is new, by the snapshots before the earlier side."""
     for count in range(len(past), 0, -1)[:_LOOK_BACK]:
         if new := sorted({change.result.check_id for change in changed.of("new")}):
             with opener(past[:count], past[count - 1].taken_at) as analysis:
                 changed = changed.looking_back(analysis.judge(new))
     return changed
-
-
-def in_environments(changed: Comparison, envs: Sequence[str]) -> Comparison:
-    """Keep what belongs to these environments or to none. Given none, keep everything."""
-    if not envs:
-        return changed
-    changed = changed.only(lambda result: result.env in (None, *envs))
-    return replace(changed, coverage=[each for each in changed.coverage if each.env in (None, *envs)])
 
 
 def _sides(store: Store, earlier: str | None, later: str | None) -> list[tuple[list[Snapshot], datetime]]:

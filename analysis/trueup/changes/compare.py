@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self, get_args
 
 from trueup.changes.coverage import (
@@ -15,7 +16,8 @@ from trueup.changes.coverage import (
     unread_change,
 )
 from trueup.checks.faults import Fault
-from trueup.checks.gate import narrow
+from trueup.checks.findings import findings
+from trueup.checks.gate import narrow, within
 from trueup.checks.judgement import SEVERITIES, Judgement
 from trueup.checks.run import CheckRun
 from trueup.checks.source_states import SourceState, needed_sources
@@ -23,6 +25,9 @@ from trueup.tables.results import Result
 
 Status = Literal["no longer observable", "regressed", "new", "fixed", "removed", "waived", "persisting"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+# A finding is fixed in part while some of its subjects still fail, or went out of sight.
+ChangeClass = Status | Literal["fixed in part"]
+CLASSES: tuple[ChangeClass, ...] = (*STATUSES[:4], "fixed in part", *STATUSES[4:])
 
 _Site = tuple[str | int | None, ...]
 _LOSSES = ("failed", "stale", "lost", "narrowed", "no longer read")
@@ -63,12 +68,24 @@ class Comparison:
     def of(self, status: Status) -> list[Change]:
         return [change for change in self.changes if change.status == status]
 
-    def by_cause(self, status: Status) -> list[list[Change]]:
-        """Return findings: changes of one class that share a cause, worst first."""
-        groups: dict[str, list[Change]] = {}
-        for change in self.of(status):
-            groups.setdefault(change.failure.finding_key, []).append(change)
-        return list(groups.values())
+    @cached_property
+    def findings(self) -> dict[ChangeClass, list[list[Change]]]:
+        """By class, the changes that share a cause, worst first. Every report counts these."""
+        left = {
+            change.failure.finding_key for change in self.changes if change.status not in ("fixed", "removed")
+        }
+        classes: dict[ChangeClass, list[list[Change]]] = {name: [] for name in CLASSES}
+        for status in STATUSES:
+            by_id = {change.failure.id: change for change in self.of(status)}
+            for finding in findings(replace(change.failure, verdict="fail") for change in by_id.values()):
+                in_part = status == "fixed" and finding.lead.finding_key in left
+                classes["fixed in part" if in_part else status].append(
+                    [by_id[one.id] for one in finding.results]
+                )
+        return classes
+
+    def finding_counts(self) -> dict[ChangeClass, int]:
+        return {name: len(groups) for name, groups in self.findings.items()}
 
     def counts(self) -> dict[Status, int]:
         """Count subjects, not causes."""
@@ -80,10 +97,13 @@ class Comparison:
         changes = [c for c in self.changes if any(wanted(side) for side in (c.then, c.now) if side)]
         return replace(self, changes=changes, passes_lost=list(filter(wanted, self.passes_lost)))
 
-    def narrowed(self, services: Sequence[str], teams: Sequence[str]) -> Self:
-        then, now = (narrow(side, services, teams) for side in (self.then, self.now))
+    def narrowed(
+        self, services: Sequence[str] = (), teams: Sequence[str] = (), envs: Sequence[str] = ()
+    ) -> Self:
+        then, now = (narrow(within(side, envs), services, teams) for side in (self.then, self.now))
+        coverage = [change for change in self.coverage if not envs or change.env in (None, *envs)]
         kept = {result.id for result in (*then.results, *now.results)}
-        return replace(self.only(lambda result: result.id in kept), then=then, now=now)
+        return replace(self.only(lambda result: result.id in kept), then=then, now=now, coverage=coverage)
 
     def looking_back(self, earlier: Judgement) -> Self:
         """What is new against `then`, but passed at an earlier time, has regressed."""

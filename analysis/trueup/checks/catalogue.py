@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -72,9 +73,9 @@ class CheckHeader(Header):
 Check = QueryFile[CheckHeader]
 
 
-def load_checks(config: Config) -> dict[str, Check]:
+def load_checks(config: Config, drafts: Sequence[Path] = ()) -> dict[str, Check]:
     """Load every check, and refuse config that names one that does not exist."""
-    checks = load_query_files("checks", config.checks, CheckHeader)
+    checks = load_query_files("checks", config.checks, CheckHeader, drafts)
     for name in [*config.params, *(waiver.check for waiver in config.waiver if waiver.check != COVERAGE)]:
         if name not in checks:
             raise UsageError(f"{config.file}: there is no check `{name}`", suggestion(name, list(checks)))

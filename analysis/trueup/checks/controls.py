@@ -16,7 +16,7 @@ from trueup.config.section import Section, explain_invalid, suggestion
 from trueup.errors import UsageError
 from trueup.measures.registry import builders
 from trueup.parsers.yaml_text import YamlError, load_documents
-from trueup.store.database import Database, relation_names
+from trueup.store.database import Builder, Database, relation_names
 from trueup.times import utc
 
 
@@ -74,7 +74,11 @@ def _problem_with(check: Check, control: Control) -> str | None:
     for name in set(control.given) - set(relation_names()):
         raise UsageError(f"there is no table `{name}`", suggestion(name, relation_names()))
     config = Config.model_validate({"params": {check.id: control.params}} | control.config)
-    database = Database([], now=utc(control.at), config=config, builders=builders(), given=control.given)
+    # A mistyped name has the whole catalogue built, to suggest the right one.
+    unjudged: dict[str, Builder] = dict.fromkeys(("results", "evidence_verdicts"), lambda _: ())
+    database = Database(
+        [], now=utc(control.at), config=config, builders=builders() | unjudged, given=control.given
+    )
     with closing(database) as db:
         rows = check_rows(check, db, check.params(control.params))
     subjects = [row["subject"] for row in rows]

@@ -1,7 +1,7 @@
-"""Narrow a judgement to some services and teams, and mark the failures that a baseline already holds."""
+"""Narrow a judgement to some environments, services and teams, and mark the failures in a baseline."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +18,33 @@ _COMMAND = "trueup scan --format json > FILE"
 _REMEDY = f"Write one with `{_COMMAND}`."
 
 
+def _keeping(judgement: Judgement, wanted: Callable[[Result], bool]) -> Judgement:
+    # Totals were summed over every subject, so they no longer apply.
+    runs = [
+        run if run.error else replace(run, results=list(filter(wanted, run.results)), totals=None)
+        for run in judgement.runs
+    ]
+    hidden = sum(result.verdict == "fail" and not wanted(result) for result in judgement.results)
+    return replace(judgement, runs=runs, hidden=judgement.hidden + hidden)
+
+
+def is_within(result: Result, envs: Sequence[str]) -> bool:
+    return result.env in (None, *envs)
+
+
+def within(judgement: Judgement, envs: Sequence[str]) -> Judgement:
+    """Keep these environments, and what belongs to none, such as code. Given none, keep everything."""
+    if not envs:
+        return judgement
+    here = (None, *envs)
+    return replace(
+        _keeping(judgement, lambda result: is_within(result, envs)),
+        sources=[source for source in judgement.sources if source.attempt.env in here],
+        unread=[row for row in judgement.unread if row["env"] in here],
+        gaps=[row for row in judgement.gaps if row["env"] in here],
+    )
+
+
 def narrow(judgement: Judgement, services: Sequence[str] = (), teams: Sequence[str] = ()) -> Judgement:
     """Sources, gaps and broken checks stay, since they may hide anyone's failures."""
     if not services and not teams:
@@ -30,12 +57,8 @@ def narrow(judgement: Judgement, services: Sequence[str] = (), teams: Sequence[s
     def wanted(result: Result) -> bool:
         return (not services or result.service in services) and (not teams or team_of(result) in wanted_teams)
 
-    # Totals were summed over every subject, so they no longer apply.
-    runs = [
-        run if run.error else replace(run, results=list(filter(wanted, run.results)), totals=None)
-        for run in judgement.runs
-    ]
-    everything, kept = judgement.results, [result for run in runs for result in run.results]
+    narrowed = _keeping(judgement, wanted)
+    everything, kept = judgement.results, narrowed.results
     unmatched = []
     for flag, names, name_of in (
         ("--service", services, lambda result: result.service or ""),
@@ -46,7 +69,7 @@ def narrow(judgement: Judgement, services: Sequence[str] = (), teams: Sequence[s
             if not any(name_of(result) == name and result.verdict != "unknown" for result in kept):
                 hint = "" if name in known else f" ({suggestion(name, known).rstrip('.')})"
                 unmatched.append(f"{flag} {name}{hint}")
-    return replace(judgement, runs=runs, unmatched=tuple(unmatched))
+    return replace(narrowed, unmatched=tuple(unmatched))
 
 
 @dataclass(frozen=True)

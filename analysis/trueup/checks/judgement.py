@@ -44,6 +44,9 @@ class Judgement:
     known: frozenset[str] | None = None
     # Filters for which nothing was judged.
     unmatched: tuple[str, ...] = ()
+    # How many failures the filters leave out, where that was counted.
+    hidden: int = 0
+    platform_team: str | None = None
 
     @property
     def results(self) -> list[Result]:
@@ -126,5 +129,6 @@ def judge(db: Database, checks: list[Check], envs: tuple[str, ...] = ()) -> Judg
     runs = run_checks(checks, db, sources, envs)
     gaps = [row for row in unread if row["gap"]]
     waivers, gaps = apply_waivers(db.config.waiver, runs, gaps, db.now.date())
-    assign_owners(db, [result for run in runs for result in run.results])
-    return Judgement(db.now, db.snapshots[-1].id, sources, unread, gaps, runs, waivers, subfolders(db))
+    platform = assign_owners(db, [result for run in runs for result in run.results])
+    judged = (db.now, db.snapshots[-1].id, sources, unread, gaps, runs, waivers, subfolders(db))
+    return Judgement(*judged, platform_team=platform)

@@ -72,6 +72,10 @@ class QueryFile(Generic[H]):
                     f"{self.id} has no parameter `{name}`", suggestion(name, [*self.header.params])
                 )
             default = self.header.params[name]
+            if isinstance(default, bool) and not isinstance(value, int):
+                raise UsageError(
+                    f"{self.id}: `{name}` must be true or false", f"The default is {str(default).lower()}."
+                )
             if isinstance(default, int | float) and not isinstance(value, int | float):
                 raise UsageError(f"{self.id}: `{name}` must be a number", f"The default is {default}.")
         return {**self.header.params, **overrides}
@@ -83,15 +87,21 @@ class QueryFile(Generic[H]):
             raise UsageError(f"{self.path}: {error.message}", error.remedy) from None
 
 
-def load_query_files(shipped: str, folders: Sequence[Path], header: type[H]) -> dict[str, QueryFile[H]]:
-    """Load those that ship under queries/, then the user's. The path within its folder is each one's id."""
+def load_query_files(
+    shipped: str, folders: Sequence[Path], header: type[H], drafts: Sequence[Path] = ()
+) -> dict[str, QueryFile[H]]:
+    """Load those that ship under queries/, then the user's. The path within its folder is each one's id.
+
+    A file in one of `drafts` takes the place of the user's saved one.
+    """
     found = {file.id: file for file in _files_in(resource(f"queries/{shipped}"), header, built_in=True)}
-    for folder in dict.fromkeys(folder.resolve() for folder in folders):
+    for folder in dict.fromkeys(folder.resolve() for folder in (*folders, *drafts)):
         own = list(_files_in(folder, header, built_in=False))
         if not own:
             raise UsageError(f"{folder} holds no .sql file", f"Give a folder of {shipped}.")
         for file in own:
-            if file.id in found:
+            is_draft = folder in map(Path.resolve, drafts)
+            if file.id in found and (found[file.id].built_in or not is_draft):
                 raise UsageError(f"{file.path} has the same id as {found[file.id].path}", "Rename it.")
             found[file.id] = file
     return found

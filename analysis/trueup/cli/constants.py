@@ -26,13 +26,13 @@ def constants(
     from trueup.api import open_store
     from trueup.config.section import suggestion
     from trueup.errors import UsageError
-    from trueup.reports.constants import Ledger
+    from trueup.reports.constants import CHECKS, Ledger
     from trueup.reports.screen import Screen
     from trueup.reports.tabular import FORMATS
     from trueup.store.sandbox import Answer
 
     with open_store(store, at, config=config) as analysis:
-        judgement = analysis.judge([check for check in analysis.checks if check.startswith("constants/")])
+        judgement = analysis.judge(CHECKS)
         ledger = Ledger.of(analysis.db, judgement.results)
     known = sorted({line.env for line in ledger.lines if line.env})
     if stray := [env for env in envs or () if env not in known]:

@@ -59,7 +59,7 @@ def diff(
     if report_format == "json":
         sys.stdout.write(as_json(diff_record(changed, outcome[0])))
     elif report_format == "markdown":
-        sys.stdout.write(diff_markdown(changed, outcome))
+        sys.stdout.write(diff_markdown(changed, outcome, [*(teams or ()), *(services or ()), *(envs or ())]))
     else:
         show_diff(Screen(), changed, outcome, everything=everything)
     raise typer.Exit(outcome[0])

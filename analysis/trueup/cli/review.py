@@ -32,7 +32,7 @@ def review(
             "--output",
             "-o",
             metavar="FILE",
-            help="Where to write it; by default standard output, or review-PERIOD.html from a terminal.",
+            help="A file or a folder. By default standard output, or review-PERIOD-TEAM.html in a terminal.",
         ),
     ] = None,
     store: o.StoreFolder = o.DEFAULT_STORE,
@@ -52,10 +52,12 @@ def review(
     markdown = review_format == "markdown" or (review_format is None and named_markdown)
     document = layout.as_markdown(made) if markdown else layout.as_html(made)
     if output is None and not markdown and sys.stdout.isatty():
-        output = Path(f"review-{made.period}.html")
+        output = Path(f"{made.file_name}.html")
     if output is None or output == Path("-"):
         sys.stdout.write(document)
         return
+    if output.is_dir():
+        output /= f"{made.file_name}.{'md' if markdown else 'html'}"
     try:
         output.write_text(document, encoding="utf-8")
     except OSError as error:

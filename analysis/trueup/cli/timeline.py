@@ -33,14 +33,16 @@ def timeline(
     store: o.StoreFolder = o.DEFAULT_STORE,
 ) -> None:
     """List a service's commits, syncs, rollouts, rollbacks, kills and alerts, oldest first. Times are UTC."""
-    from trueup.api import open_store
+    from trueup.api import Analysis, config_for
     from trueup.config.section import suggestion
     from trueup.reports.screen import Screen
     from trueup.reports.tabular import FORMATS
     from trueup.reports.watched import SOURCES, watched
+    from trueup.store.folder import Store
     from trueup.store.sandbox import Answer
 
-    with open_store(store, at, config=config) as analysis:
+    snapshots, now, until = Store(store).reaching(at)
+    with Analysis(snapshots, now, config_for(Store(store), config)) as analysis:
         known = analysis.db.rows(_NAMES)
         named = [row for row in known if row["name"] == service]
         services = {service} & {row["service"] for row in named} or {row["service"] for row in named}
@@ -55,6 +57,7 @@ def timeline(
         if stray := [env for env in envs or () if env not in places]:
             raise UsageError(f"{name} was not seen in {stray[0]}", suggestion(stray[0], places))
         rows = analysis.db.rows(_EVENTS, {"service": name, "envs": envs or places, "kinds": list(SOURCES)})
+        rows = [row for row in rows if at is None or row["happened_at"] <= until]
         seen = {kind for env in envs or places for kind in watched(analysis.db, env, name)}
     columns = ["happened_at", "env", "kind", "subject", "detail", *(["ended_at"] * (table_format != "table"))]
     sys.stdout.write(FORMATS[table_format](Answer(columns, [tuple(row[c] for c in columns) for row in rows])))

@@ -65,6 +65,8 @@ class Config(Section):
     """Each service's folder, workloads and jobs, where their names differ, and what it must export."""
     team: dict[str, TeamSettings] = {}
     """What each team owns."""
+    platform_team: str | None = None
+    """The team that owns what is shared. By default the one named `platform`, `infra`, `sre` or the like."""
     signal: list[Signal] = []
     """Metrics that need an alert and a panel."""
     constant: list[ConstantSettings] = []

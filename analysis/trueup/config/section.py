@@ -22,7 +22,7 @@ from trueup.units import parse_duration
 def suggestion(word: str, known: list[str]) -> str:
     """Say what was probably meant, else what there is."""
     close = difflib.get_close_matches(word, known, n=1)
-    return f"Did you mean `{close[0]}`?" if close else f"Known: {', '.join(sorted(known)) or 'none'}."
+    return f"Did you mean `{close[0]}`?" if close else f"Known: {', '.join(sorted(set(known))) or 'none'}."
 
 
 class Section(BaseModel):

@@ -66,7 +66,10 @@ class _Cluster:
         self.captured_at = platform.clock - timedelta(minutes=2)
         newest = "budget-resized" if env in platform.startup_probe.resized_in else "boot-fixed"
         last_change = platform.time_of("created" if self.early else newest)
-        self.rolled_out_at = last_change + timedelta(minutes=20)
+        self.rolled_out_at, self.replaced_every = last_change + timedelta(minutes=20), timedelta(days=6)
+        if env == "prod" and not self.early:
+            # After the last of the rollouts that its Prometheus remembers.
+            self.rolled_out_at, self.replaced_every = platform.clock - timedelta(days=3), timedelta(hours=18)
 
     def wedged(self, deployment: KubeObject) -> int:
         return int(
@@ -115,7 +118,9 @@ class _Cluster:
         items = [deployment, replica_set]
         for index, seconds in enumerate(boots):
             # Pods were replaced on different days since the rollout, so each boot is a batch of its own.
-            later = timedelta(days=6 * index, minutes=self.random.randint(0, 4000) if index else 1)
+            later = self.replaced_every * (
+                index + (self.random.randint(0, 4000) / 8640 if index else 1 / 8640)
+            )
             items.append(self._pod(replica_set, self.rolled_out_at + later, seconds))
         if self.wedged(deployment):
             pod = self._pod(replica_set, self.captured_at - _WEDGED_FOR, None)

@@ -12,7 +12,7 @@ from trueup.errors import UsageError
 from trueup.evidence.chart import chart_of
 from trueup.evidence.filling import Entry, read_entry, stamp
 from trueup.evidence.request import SETTINGS, Request
-from trueup.evidence.tables import Evidence, evidence_table, measure_table, own_table
+from trueup.evidence.tables import Evidence, evidence_table, measure_table, own_table, rounded
 from trueup.reports import text
 from trueup.reports.tabular import as_markdown, cell
 from trueup.store.database import Database
@@ -129,7 +129,7 @@ def _figure(evidence: Evidence, request: Request) -> Answer:
             "Give `value:` one figure, such as `sum(direct)`. For a table, give each marker its own line."
         )
         raise UsageError("a block in a sentence must come to one figure", remedy)
-    return Answer(["value"], answer.rows if answer.rows and evidence.answer.rows else [(None,)])
+    return rounded(Answer(["value"], answer.rows if answer.rows and evidence.answer.rows else [(None,)]))
 
 
 def _holds(evidence: Evidence, condition: str | None) -> bool | None:

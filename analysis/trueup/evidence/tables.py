@@ -112,6 +112,15 @@ def own_table(db: Database, query: str, params: dict[str, Any]) -> QueryFile[Evi
     return QueryFile("the SQL", _IN_DOCUMENT, header, query, built_in=False)
 
 
+def rounded(answer: Answer) -> Answer:
+    """To twelve digits, so that noise in the last of them does not read as a figure that moved."""
+
+    def steady(value: Any) -> Any:
+        return float(f"{value:.12g}") if isinstance(value, float) and not value.is_integer() else value
+
+    return Answer(answer.columns, [tuple(map(steady, row)) for row in answer.rows])
+
+
 def measure(db: Database, name: str, env: str | None, overrides: Mapping[str, Any]) -> Evidence:
     return measure_table(db, evidence_table(db.config, name), env, overrides)
 
@@ -161,7 +170,7 @@ def measure_table(
     return Evidence(
         table.id,
         table.header.title,
-        answer,
+        rounded(answer),
         sample,
         read,
         not_seen,

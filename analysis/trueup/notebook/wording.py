@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
+from trueup.checks.counts import Tally
 from trueup.checks.findings import Finding, findings
 from trueup.checks.judgement import Judgement
 from trueup.checks.source_states import HOW_TO_ADD, SourceState
-from trueup.reports.review.model import Tally
 from trueup.reports.sources import KIND_NAMES
 from trueup.reports.tabular import as_markdown
 from trueup.reports.text import markdown, printable
@@ -21,6 +21,7 @@ _SCAN_ARGUMENTS = {
     "code": "PATH",
     "cluster": "--env ENV --dump FILE",
     "prometheus": "--env ENV --prometheus URL",
+    "alertmanager": "--env ENV --alertmanager URL",
     "aws": "--config trueup.toml",
     "postgres": "--config trueup.toml",
     "redis": "--config trueup.toml",

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from trueup.reports.drawing import render, svg_of
 from trueup.reports.text import printable
-from trueup.wording import counted
+from trueup.wording import counted, significant
 
 Theme = Literal["auto", "light", "dark"]
 Point = tuple[date, float | None]
@@ -202,7 +202,7 @@ def _moment(when: date) -> datetime:
 def _figure(value: float | None) -> str:
     if value is None:
         return "not seen"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else significant(value, 4)
 
 
 def _share(bar: Bar) -> str:

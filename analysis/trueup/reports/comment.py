@@ -1,7 +1,6 @@
 """A judgement as Markdown for a pull-request comment."""
 
-from collections import Counter
-
+from trueup.checks.counts import Tally
 from trueup.checks.findings import Finding, findings
 from trueup.checks.judgement import Judgement
 from trueup.reports.gate import conclusion, label, repository_path, troubles, unknowns
@@ -24,7 +23,7 @@ def as_comment(judgement: Judgement, outcome: tuple[int, str], *, everything: bo
         return "\n".join(f"- {item}" for item in kept)
 
     results = judgement.results
-    counts = Counter(result.verdict for result in results)
+    counts = Tally.of(results).by_verdict
     parts = [
         "<!-- trueup:report -->\n## trueup",
         f"**{_text(conclusion(outcome))}**",

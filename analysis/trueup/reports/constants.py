@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from trueup.checks.judgement import SEVERITIES
+from trueup.checks.run import finding_id
 from trueup.measures.constants.wording import span_in_words
 from trueup.store.database import Database, Record
 from trueup.tables.results import Result
@@ -21,6 +22,9 @@ STALE = (
     "reading-moved",
     "justification-lapsed",
 )
+_OF_BUDGETS = {"probes/startup-budget-tight": "outgrown", "probes/startup-budget-oversized": "oversized"}
+# The checks that a ledger needs.
+CHECKS = ("constants", *_OF_BUDGETS)
 _ORDER = (*STALE, "waived", "fits", "agrees", "unknown", "not measured")
 _STATED = """
     SELECT repo, path, line, coalesce(problem, concat_ws(
@@ -32,7 +36,8 @@ _STATED = """
 """
 _LINES = """
     SELECT repo, path, line, env, workload, container, subject, title AS constant, written AS value, set_at,
-        is_default, state, observed
+        is_default, state, observed, kind, text, constants_in_force.value AS number, unit, in_git,
+        reading, reading_unit, days, proposed
     FROM constants_in_force
     UNION ALL BY NAME
     SELECT repo, path, line, env, coalesce(workload, service) AS workload, subject, name AS constant,
@@ -62,6 +67,12 @@ class Line:
     # What its comment and its [[constant]] entries say.
     recorded: str | None = None
     results: list[Result] = field(default_factory=list)
+    # Its figures, as `constants_in_force` has them.
+    row: Record = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return finding_id(self.constant, self.row["env"], f"{self.row['subject']}:{self.place}")
 
     @property
     def is_stale(self) -> bool:
@@ -93,6 +104,9 @@ class Ledger:
                 at_place[result.env, result.subject].append(result)
                 for place in _places(result):
                     at_place[result.repo, place].append(result)
+            elif result.check_id in _OF_BUDGETS and result.verdict != "unknown":
+                probe = "liveness" if (result.declared or "").count("liveness probe") else "startup"
+                at_place[result.env, f"{result.subject}/{probe}_tries"].append(result)
         stated = {(row["repo"], row["path"], row["line"]): row["words"] for row in db.rows(_STATED)}
         lines = [
             _line(row | {"recorded": stated.get((row["repo"], row["path"], row["line"]))}, at_place, db.now)
@@ -119,14 +133,14 @@ class Ledger:
             for lines in groups.values()
         ]
 
+    def stale(self) -> list[Line]:
+        return [line for line in self.folded() if line.is_stale]
+
     def summary(self) -> Iterator[str]:
         if not self.lines:
             yield "No tuning constant was found in what was scanned."
             return
-        judged, stale = (
-            sum(line.is_judged for line in self.lines),
-            sum(line.is_stale for line in self.folded()),
-        )
+        judged, stale = sum(line.is_judged for line in self.lines), len(self.stale())
         total = counted(len(self.lines), "constant")
         yield f"{judged:,} of {total} could be judged. Stale values: {stale:,}."
         unknown = (line for line in self.lines if line.verdict == "unknown" and not line.is_default)
@@ -171,7 +185,8 @@ def _line(row: Record, at_place: dict[object, list[Result]], now: datetime) -> L
     elif row["state"] in ("fits", "oversized"):
         verdict = "fits"
     elif passes and row["state"] == "unmeasured":
-        verdict, reading = "agrees", passes[0].message
+        measured = [one for one in passes if one.check_id in _OF_BUDGETS]
+        verdict, reading = ("fits", measured[0].observed) if measured else ("agrees", passes[0].message)
     age = span_in_words((now.replace(tzinfo=None) - row["set_at"]).total_seconds()) if row["set_at"] else None
     return Line(
         verdict,
@@ -186,9 +201,10 @@ def _line(row: Record, at_place: dict[object, list[Result]], now: datetime) -> L
         row["is_default"],
         row["recorded"] or None,
         results,
+        row,
     )
 
 
 def _name(result: Result) -> str:
-    name = result.check_id.removeprefix("constants/")
+    name = _OF_BUDGETS.get(result.check_id, result.check_id.removeprefix("constants/"))
     return name if name in STALE else "misfit"

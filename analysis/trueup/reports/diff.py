@@ -1,9 +1,10 @@
 """A comparison in the terminal, as Markdown and as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from trueup.changes.compare import STATUSES, Change, Comparison, Status
+from trueup.changes.compare import Change, Comparison
 from trueup.checks.judgement import Judgement
 from trueup.reports.json_report import source_record
 from trueup.reports.screen import Screen
@@ -33,10 +34,10 @@ def show_diff(screen: Screen, diff: Comparison, outcome: tuple[int, str], *, eve
     _show_rest(screen, len(others), limit)
     for line in coverage_notes(diff):
         screen.line(f"  {line}")
-    for status in STATUSES:
-        if not (groups := diff.by_cause(status)):
+    for status, groups in diff.findings.items():
+        if not groups:
             continue
-        screen.heading(_title(diff, status))
+        screen.heading(_title(status, groups))
         for group in groups[:limit]:
             lead = group[0]
             screen.line((lead.failure.check_id, _STYLES.get(status, "")), f"  {_subjects(group)}")
@@ -48,25 +49,26 @@ def show_diff(screen: Screen, diff: Comparison, outcome: tuple[int, str], *, eve
                 screen.field("now", _state(lead.now))
             screen.field("note", lead.note)
         _show_rest(screen, len(groups), limit)
-    screen.heading(_summary(diff))
+    screen.heading(counts_in_words(diff))
     screen.line(f"Exit {outcome[0]}: {outcome[1]}.")
 
 
-def diff_markdown(diff: Comparison, outcome: tuple[int, str]) -> str:
+def diff_markdown(diff: Comparison, outcome: tuple[int, str], scope: Sequence[str] = ()) -> str:
+    """`scope` names the teams, services and environments that it was narrowed to."""
     parts = [
-        "# What changed",
+        "# What changed" + (f": {markdown(', '.join(scope))}" if scope else ""),
         f"From {_side(diff.then)} to {_side(diff.now)}.",
-        f"**{_summary(diff)}.** Exit {outcome[0]}: {outcome[1]}.",
+        f"**{counts_in_words(diff)}.** Exit {outcome[0]}: {outcome[1]}.",
         "## Coverage",
     ]
     if diff.coverage:
         changes = [(change.what, change.source, change.detail) for change in diff.coverage]
         parts.append(as_markdown(Answer(["Change", "Source", "Detail"], [*changes])))
     parts += map(markdown, coverage_notes(diff))
-    for status in STATUSES:
-        if groups := diff.by_cause(status):
+    for status, groups in diff.findings.items():
+        if groups:
             columns = ["Check", "Subjects", "Cause", "Then", "Now", "Note"]
-            parts += [f"## {_title(diff, status)}", as_markdown(Answer(columns, list(map(_row, groups))))]
+            parts += [f"## {_title(status, groups)}", as_markdown(Answer(columns, list(map(_row, groups))))]
     return "\n\n".join(part.rstrip() for part in parts) + "\n"
 
 
@@ -81,6 +83,7 @@ def diff_record(diff: Comparison, exit_status: int) -> dict[str, Any]:
         "exit_status": exit_status,
         "coverage": list(map(asdict, diff.coverage)),
         "counts": diff.counts(),
+        "finding_counts": diff.finding_counts(),
         "changes": [
             {
                 "status": change.status,
@@ -124,28 +127,14 @@ def coverage_notes(diff: Comparison) -> list[str]:
     return notes + list(dict.fromkeys(f"{run.check.id} could not be run: {run.error}" for run in errors))
 
 
-def _title(diff: Comparison, status: Status) -> str:
-    findings, subjects = len(diff.by_cause(status)), len(diff.of(status))
-    spread = f" on {subjects:,} subjects" if subjects > findings else ""
-    if status == "fixed" and (partly := _fixed_in_part(diff)):
-        spread += f"; {counted(partly, 'finding')} only in part"
-    return f"{status.capitalize()}: {counted(findings, 'finding')}{spread}"
+def _title(status: str, groups: list[list[Change]]) -> str:
+    subjects = sum(map(len, groups))
+    spread = f" on {subjects:,} subjects" if subjects > len(groups) else ""
+    return f"{status.capitalize()}: {counted(len(groups), 'finding')}{spread}"
 
 
-def _fixed_in_part(diff: Comparison) -> int:
-    """Count causes that were fixed for some subjects, and still fail or went out of sight for others."""
-    left = {change.failure.cause for change in diff.changes if change.status not in ("fixed", "removed")}
-    return len({change.failure.cause for change in diff.of("fixed")} & left - {None})
-
-
-def _summary(diff: Comparison) -> str:
-    found: dict[str, int] = {}
-    for status in STATUSES:
-        found[status] = len(diff.by_cause(status))
-        if status == "fixed":
-            found["fixed in part"] = _fixed_in_part(diff)
-            found["fixed"] -= found["fixed in part"]
-    counts = [f"{count:,} {name}" for name, count in found.items() if count]
+def counts_in_words(diff: Comparison) -> str:
+    counts = [f"{count:,} {name}" for name, count in diff.finding_counts().items() if count]
     return f"Findings: {', '.join(counts) or 'none on either side'}"
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from trueup.checks.counts import Standing, Tally
 from trueup.checks.findings import Finding, findings
 from trueup.checks.judgement import Judgement
 from trueup.reports.screen import Screen, status
@@ -14,10 +15,10 @@ _LONGEST_REASON = 160
 
 
 def show_first_screen(screen: Screen, judgement: Judgement, store_flags: str) -> None:
-    found = findings(filter(judgement.is_new, judgement.results))
-    urgent = [one for one in found if one.lead.severity != "info"]
-    is_judged = any(result.verdict != "unknown" for result in judgement.results)
-    screen.line((_headline(judgement, found, urgent) if is_judged else "Nothing could be judged.", "bold"))
+    standing = Standing(Tally.of(judgement.results), findings(filter(judgement.is_new, judgement.results)))
+    found, urgent = standing.findings, standing.urgent
+    known = f" Known from the baseline: {len(judgement.known):,}." if judgement.known else ""
+    screen.line((standing.headline("finding" if judgement.known is None else "new finding") + known, "bold"))
     # Advice is shown only where it takes no other finding's place.
     shown = (urgent or found)[:MAX_FINDINGS]
     for finding in shown:
@@ -32,10 +33,10 @@ def show_first_screen(screen: Screen, judgement: Judgement, store_flags: str) ->
         for source in judgement.sources
         if not source.trouble
     ]:
-        verdicts = Counter(result.verdict for result in judgement.results)
-        screen.line(
-            f"Read: {some_of(read)}. Of {counted(verdicts.total(), 'result')}, {verdicts['pass']:,} passed."
-        )
+        tally = standing.tally
+        screen.line(f"Read: {some_of(read)}. Of {counted(tally.total, 'result')}, {tally.passing:,} passed.")
+    if judgement.hidden:
+        screen.line(f"--team and --service hide {counted(judgement.hidden, 'other failure')}.")
     if unseen := _unseen(judgement):
         screen.line(("Not seen: ", "yellow"), f"{'; '.join(unseen)}.")
     waiting = Counter(run.not_run for run in judgement.runs if run.not_run)
@@ -48,18 +49,6 @@ def show_first_screen(screen: Screen, judgement: Judgement, store_flags: str) ->
         screen.line(f"Add {_FLAGS.get(best, best)} to run {counted(waiting[best], 'more check')}.")
     more = f"the other {counted(len(found) - len(shown), 'finding')}, " if len(found) > len(shown) else ""
     screen.line(f"`trueup check --all{store_flags}` shows {more}what was read and each check's count.")
-
-
-def _headline(judgement: Judgement, found: list[Finding], urgent: list[Finding]) -> str:
-    noun = "finding" if judgement.known is None else "new finding"
-    counts = Counter(one.lead.severity for one in found)
-    parts = [
-        f"{counted(len(urgent), noun)} to act on" if urgent else f"No {noun} to act on",
-        f"{counts['critical']:,} of them critical" * bool(counts["critical"]),
-        f"and {counts['info']:,} for information" * bool(counts["info"]),
-    ]
-    known = f" Known from the baseline: {len(judgement.known):,}." if judgement.known else ""
-    return f"{', '.join(filter(None, parts))}.{known}"
 
 
 def _show_finding(screen: Screen, finding: Finding, store_flags: str) -> None:

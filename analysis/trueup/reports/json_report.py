@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trueup.checks.findings import findings
+from trueup.checks.counts import Standing
 from trueup.checks.judgement import Judgement
 from trueup.checks.run import CheckRun
 from trueup.checks.source_states import SourceState
@@ -22,6 +22,7 @@ def check_record(run: CheckRun) -> dict[str, Any]:
 
 
 def report(judgement: Judgement, exit_status: int) -> dict[str, Any]:
+    standing = Standing.of(judgement.results)
     return {
         "at": judgement.now,
         "snapshot": judgement.snapshot,
@@ -30,7 +31,8 @@ def report(judgement: Judgement, exit_status: int) -> dict[str, Any]:
         "unread": judgement.unread,
         "checks": [check_record(run) for run in judgement.runs],
         "results": [fields(result) for result in judgement.results],
-        "findings": [[one.id for one in finding.results] for finding in findings(judgement.results)],
+        "findings": [[one.id for one in finding.results] for finding in standing.findings],
+        "counts": standing.counts,
         "known": None if judgement.known is None else sorted(judgement.known),
         "waivers": [
             {**state.waiver.model_dump(), "status": state.status, "matched": state.matched}

@@ -11,6 +11,7 @@ import altair as alt
 import polars as pl
 
 from trueup.checks.source_states import SourceState
+from trueup.reports.ladder import STEPS, ladder_from
 
 MAX_ROWS = 30
 MAX_COLUMNS = 24
@@ -23,12 +24,11 @@ _TONES = {
     "plain": ("#d9dde3", "#1c1c1c"),
 }
 _RED, _BLUE, _AMBER, _GREY = "#d1493d", "#3d85c6", "#e0a82e", "#8b939e"
-_RUNGS = {
-    "declared": "1. Declared",
-    "loaded": "2. Loaded",
-    "series_exist": "3. Series exist",
-    "services_export": "4. Services export",
-    "has_fired": "5. Has fired",
+_STEP_LOOKS = {
+    "yes": ("✓ yes", "good"),
+    "no": ("✕ no", "bad"),
+    "not seen": ("? not seen", "doubt"),
+    "not needed": ("not needed", "plain"),
 }
 
 
@@ -46,41 +46,40 @@ def is_stale(sources: Sequence[SourceState], *kinds: str) -> pl.Expr:
 
 
 def alert_ladder_chart(ladder: pl.DataFrame, sources: Sequence[SourceState] = ()) -> alt.LayerChart:
-    """Five rungs for each alert. Takes the `alert_ladder` view."""
-    name = pl.col("subject")
-    if ladder["env"].n_unique() > 1:
-        name = pl.concat_str("env", "subject", separator=": ", ignore_nulls=True)
-    ranked = alerts_worst_first(ladder).with_columns(row=name)
-    searched = "not in " + pl.col("searched").str.strip_prefix("the last ")
-    exporting = pl.format("{} of {}", "services_exporting", "services_expected")
-    words = {
-        "loaded": pl.when(pl.col("differences").list.len() > 0).then(pl.lit("differs")),
-        "services_export": exporting,
-        "has_fired": pl.when(~pl.col("has_fired")).then(searched),
-    }
+    """Six steps for each alert. Takes the `alert_ladder` view."""
+    ranked = alerts_worst_first(ladder).with_columns(stale=is_stale(sources, "prometheus"))
     cells = [
-        ranked.select(
-            "row",
-            column=pl.lit(label),
-            word=_either(rung, "✓ ", "✕ ", "? ")
-            + pl.coalesce(words.get(rung), _either(rung, "yes", "no", "unknown")),
-            # A healthy system's alerts are quiet too, so silence alone is not drawn as a fault.
-            tone=_either(rung, "good", "plain" if rung == "has_fired" else "bad", "doubt"),
-            stale=is_stale(sources, "repo" if rung == "declared" else "prometheus"),
-        )
-        for rung, label in _RUNGS.items()
+        {
+            "row": ": ".join(
+                [row["env"]] * (ladder["env"].n_unique() > 1)
+                + [row["subject"].rpartition("{")[0] or row["subject"]]
+            ),
+            "key": f"{row['env']}: {row['subject']}",
+            "column": step.capitalize(),
+            "word": _STEP_LOOKS[state][0],
+            "tone": _STEP_LOOKS[state][1],
+            "stale": row["stale"],
+        }
+        for row in ranked.to_dicts()
+        for step, state in ladder_from(row).steps.items()
     ]
-    return _grid(_expire(pl.concat(cells)), ranked["row"].to_list(), list(_RUNGS.values()), "alerts", "rungs")
+    frame = pl.DataFrame(cells)
+    # Labels are left out of a name, unless only they tell two alerts apart.
+    frame = frame.with_columns(
+        row=pl.when(pl.col("key").n_unique().over("row") > 1).then("key").otherwise("row")
+    )
+    rows = frame["row"].unique(maintain_order=True).to_list()
+    return _grid(_expire(frame), rows, [step.capitalize() for step in STEPS.values()], "alerts", "steps")
 
 
 def alerts_worst_first(ladder: pl.DataFrame) -> pl.DataFrame:
-    """Order `alert_ladder` by the lowest rung that fails, then by those that were not seen."""
-    needed = ["loaded", "series_exist", "services_export"]
+    """Order `alert_ladder` by the first step that fails, then by those that were not seen."""
+    ladder = ladder.with_columns(reaches=pl.col("reaches") | pl.col("dropped_on_purpose"))
     keys = [
-        *(pl.col(rung).fill_null(True) for rung in needed),
-        *(pl.col(rung).is_not_null() for rung in needed),
+        *(pl.col(step).fill_null(True) for step in STEPS),
+        *(pl.col(step).is_not_null() for step in STEPS),
     ]
-    return ladder.sort(*keys, "has_fired", "subject", "env")
+    return ladder.sort(*keys, "subject", "env")
 
 
 def silence_grid(expected: pl.DataFrame, sources: Sequence[SourceState] = ()) -> alt.LayerChart:
@@ -171,7 +170,11 @@ def failure_modes_chart(stages: pl.DataFrame) -> alt.Chart:
     name = pl.col("stage")
     if stages["env"].n_unique() > 1:
         name = pl.concat_str("env", "stage", separator=": ", ignore_nulls=True)
-    labelled = stages.with_columns(row=pl.format("{}: {} of {} detected", name, "working_alert", "modes"))
+    share = pl.format("{}: {} of {} detected", name, "working_alert", "modes")
+    unseen = pl.format("{}: {} not seen", name, "modes")
+    labelled = stages.with_columns(
+        row=pl.when(pl.col("unknown") == pl.col("modes")).then(unseen).otherwise(share)
+    )
     return _stacked(labelled, parts, "Failure modes", "stage")
 
 
@@ -231,16 +234,6 @@ def _expire(cells: pl.DataFrame, word: str = "? stale") -> pl.DataFrame:
     )
 
 
-def _either(column: str, yes: str, no: str, unseen: str) -> pl.Expr:
-    return (
-        pl.when(pl.col(column))
-        .then(pl.lit(yes))
-        .when(~pl.col(column))
-        .then(pl.lit(no))
-        .otherwise(pl.lit(unseen))
-    )
-
-
 def _worst_first(cells: pl.DataFrame, axis: str) -> list[str]:
     counts = cells.group_by(axis).agg(
         bad=(pl.col("tone") == "bad").sum(), doubt=(pl.col("tone") == "doubt").sum()
@@ -285,6 +278,8 @@ def _grid(
     axis = alt.Axis(
         orient="top",
         labelAngle=-45 if slanted else 0,
+        # On two lines, so that headings do not run into each other.
+        labelExpr=alt.Undefined if slanted else "split(replace(datum.label, /^(.{6,}?) /, '$1|'), '|')",
         labelFontSize=12,
         labelLimit=200,
         labelOverlap=False,

@@ -15,6 +15,15 @@ KIND_NAMES = {
 }
 
 
+def name_of(source: Source) -> str:
+    """`the cluster of prod`: short, and with no address."""
+    if source.kind in ("repo", "code"):
+        return f"the {'manifests' if source.kind == 'repo' else 'code'} of {source.target}"
+    scope = f" ({source.scope})" if source.scope else ""
+    server = f" ({source.target})" if source.kind in ("postgres", "redis", "health") else ""
+    return f"the {KIND_NAMES[source.kind]}{f' of {source.env}' if source.env else ''}{server}{scope}"
+
+
 def describe(source: Source) -> str:
     if source.kind in ("repo", "code"):
         return f"{source.target} at {source.revision[:8]}" if source.revision else source.target

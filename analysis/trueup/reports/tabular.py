@@ -45,7 +45,8 @@ def cell(value: Any) -> str:
         case bool():
             return str(value).lower()
         case float():
-            return f"{value:.12g}"
+            # Every digit, so that no number is rounded into another.
+            return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(value)
         case list() | tuple():
             return ", ".join(map(cell, value))
         case dict():

@@ -102,6 +102,19 @@ class Store:
             raise StoreError(f"{self.folder} has no snapshot as old as {to_the_minute(now)}", remedy)
         return [snapshot for snapshot in snapshots if snapshot.taken_at <= now], now
 
+    def reaching(self, at: str | datetime | None) -> tuple[list[Snapshot], datetime, datetime]:
+        """As `as_of`, and the time that was asked for. A time before any snapshot gets the first one.
+
+        A dump tells of the hours before it was scanned, so events from then can still be shown.
+        """
+        snapshots = self.snapshots()
+        if at and snapshots and all(one.id != at for one in snapshots):
+            asked = utc(at) if isinstance(at, datetime) else parse_time(at)
+            if asked < min(snapshots).taken_at:
+                return *self.as_of(min(snapshots).id), asked
+        snapshots, now = self.as_of(at)
+        return snapshots, now, now
+
 
 def up_to(last: Snapshot, snapshots: list[Snapshot]) -> list[Snapshot]:
     return snapshots[: snapshots.index(last) + 1]

@@ -10,11 +10,22 @@ import duckdb
 from trueup.disk import sha256
 from trueup.store.cache import Cache, fingerprint, key_of
 from trueup.store.folder import Snapshot
-from trueup.store.snapshot_file import FORMAT_VERSION, damaged, known_columns, read_contents, run_over, scan
+from trueup.store.snapshot_file import (
+    FORMAT_VERSION,
+    damaged,
+    known_columns,
+    listed_counts,
+    read_contents,
+    run_over,
+    scan,
+)
 from trueup.store.sql import Connection, column_types, create_table, literal, run
 from trueup.tables import TABLES
 
-_CONTENTS = key_of("files", FORMAT_VERSION)
+_CONTENTS = key_of("files and whether they were verified", FORMAT_VERSION)
+# Each opening reads this many files whole, newest first, so that damage to an old one comes to light. Until
+# then, DuckDB still tests the checksum of each block that a query reads.
+VERIFIED_AT_ONCE = 10
 _MONTH = "internal.month_of_rows"
 
 
@@ -23,6 +34,7 @@ class _File(TypedDict):
     # The name and a digest of the bytes, which outlast a copy of the store.
     mark: str
     row_counts: dict[str, int]
+    is_verified: bool
 
 
 class History:
@@ -31,7 +43,15 @@ class History:
     def __init__(self, connection: Connection, snapshots: list[Snapshot], cache: Cache | None) -> None:
         self._connection, self._cache = connection, cache
         known: dict[str, _File] = (cache and cache.read(_CONTENTS)) or {}
-        seen = {snapshot.id: self._describe(snapshot, known.get(snapshot.id)) for snapshot in snapshots}
+        seen = {snapshot.id: self._recognise(snapshot, known.get(snapshot.id)) for snapshot in snapshots}
+        unverified = [snapshot for snapshot in snapshots if not seen[snapshot.id]["is_verified"]]
+        for snapshot in unverified[-VERIFIED_AT_ONCE:]:
+            counts = read_contents(connection, snapshot).row_counts
+            seen[snapshot.id].update({"row_counts": _filled(counts), "is_verified": True})
+        unlisted = [snapshot for snapshot in snapshots if not seen[snapshot.id]["row_counts"]]
+        for files in _by_month(unlisted).values():
+            for snapshot, counts in listed_counts(connection, files).items():
+                seen[snapshot.id]["row_counts"] = _filled(counts)
         # A look at an earlier time must not throw away what is cached of later snapshots.
         present = {path.stem for path in snapshots[0].path.parent.glob("*.duckdb")} if snapshots else set()
         self._files = {name: file for name, file in known.items() if name in present} | seen
@@ -49,28 +69,25 @@ class History:
             self._cache.frozen = True
 
     def load(self, name: str, into: str, snapshots: list[Snapshot]) -> None:
-        for month, group in groupby(snapshots, key=lambda snapshot: snapshot.id[:6]):
-            files = list(group)
+        for month, files in _by_month(snapshots).items():
             if self._cache is None:
                 rows = f"SELECT {known_columns(name)} FROM {scan(files, name)}"
                 run_over(self._connection, f"INSERT INTO {into} BY NAME {rows}", files, name)
             else:
                 self._load_month(self._cache, name, into, month, files)
 
-    def _describe(self, snapshot: Snapshot, known: _File | None) -> _File:
+    def _recognise(self, snapshot: Snapshot, known: _File | None) -> _File:
         try:
             mark = current = fingerprint(snapshot.path)
             if known and known["fingerprint"] == current:
-                return known
+                return known.copy()
             if self._cache:
                 mark = f"{snapshot.id}:{sha256(snapshot.path)[:16]}"
         except OSError as error:
             raise damaged(snapshot, error) from None
         if known and known["mark"] == mark:
-            counts = known["row_counts"]
-        else:
-            counts = read_contents(self._connection, snapshot).row_counts
-        return _File(fingerprint=current, mark=mark, row_counts={name: n for name, n in counts.items() if n})
+            return known | {"fingerprint": current}
+        return _File(fingerprint=current, mark=mark, row_counts={}, is_verified=False)
 
     def _load_month(self, cache: Cache, name: str, into: str, month: str, snapshots: list[Snapshot]) -> None:
         types = column_types(TABLES[name])
@@ -104,6 +121,14 @@ class History:
         take(f"({ordered})", held + new)
         run(self._connection, f"DROP TABLE {_MONTH}")
         return None
+
+
+def _by_month(snapshots: list[Snapshot]) -> dict[str, list[Snapshot]]:
+    return {month: list(files) for month, files in groupby(snapshots, key=lambda snapshot: snapshot.id[:6])}
+
+
+def _filled(counts: dict[str, int]) -> dict[str, int]:
+    return {name: count for name, count in counts.items() if count}
 
 
 def _among(marks: Iterable[str]) -> str:

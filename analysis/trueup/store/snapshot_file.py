@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,13 +67,17 @@ def write_rows(snapshot: Snapshot, queries: Mapping[str, Sequence[str]]) -> None
 def _fill(connection: Connection, queries: Mapping[str, Sequence[str]]) -> None:
     run(connection, "BEGIN; CREATE SCHEMA internal")
     contents = []
+    # Only tables with rows are written: each one makes the file slower to open.
     for name, table in TABLES.items():
-        if not table.stored:
+        if not (table.stored and queries.get(name)):
             continue
         create_table(connection, name, column_types(table))
-        inserts = (f"INSERT INTO {name} BY NAME {query}" for query in queries.get(name, ()))
+        inserts = (f"INSERT INTO {name} BY NAME {query}" for query in queries[name])
         row_count = sum(run(connection, statement)[0][0] for statement in inserts)
-        contents.append({"format_version": FORMAT_VERSION, "table_name": name, "row_count": row_count})
+        if row_count:
+            contents.append({"format_version": FORMAT_VERSION, "table_name": name, "row_count": row_count})
+        else:
+            run(connection, f"DROP TABLE {name}")
     create_table(connection, "internal.contents", _CONTENTS)
     insert(connection, "internal.contents", _CONTENTS, contents)
     run(connection, "COMMIT")
@@ -94,6 +99,19 @@ def read_contents(connection: Connection, snapshot: Snapshot) -> Contents:
             run(connection, f"DETACH {_TRIED}")
     except duckdb.Error as error:
         raise damaged(snapshot, error) from None
+
+
+def listed_counts(connection: Connection, snapshots: list[Snapshot]) -> dict[Snapshot, dict[str, int]]:
+    """What each file says that it holds, without reading its tables. Any surprise has it read whole."""
+    counts: dict[Snapshot, dict[str, int]] = {snapshot: {} for snapshot in snapshots}
+    query = f"""
+        SELECT file_index::BIGINT, map(list(table_name), list(row_count))
+        FROM {scan(snapshots, "internal.contents")}
+        GROUP BY ALL HAVING max(format_version) <= {FORMAT_VERSION}
+    """
+    with suppress(duckdb.Error):
+        counts |= {snapshots[index]: listed for index, listed in run(connection, query)}
+    return {one: listed or read_contents(connection, one).row_counts for one, listed in counts.items()}
 
 
 def _verified_counts(connection: Connection, snapshot: Snapshot) -> dict[str, int]:

@@ -120,3 +120,13 @@ class PodStart(Row):
     scheduled_at: Annotated[datetime | None, "When it got a node"]
     started_at: Annotated[datetime | None, "The container's earliest start that was scraped"]
     ready_at: Annotated[datetime | None, "The pod's earliest `ContainersReady` that was scraped"]
+
+
+@table("internal.probed_by_command", fed_by=("cluster", "prometheus"), stored=False)
+class ProbedByCommand(Row):
+    """A container that a command has ever probed. Filled only where applications report their starts."""
+
+    env: Annotated[str, "Environment"]
+    namespace: Annotated[str | None, "Namespace"]
+    workload: Annotated[str, "The workload's name"]
+    container: Annotated[str, "The container's name"]

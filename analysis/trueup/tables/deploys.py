@@ -85,3 +85,18 @@ class DeployErrors(Row):
     errors: Annotated[float | None, "Errors in the rollouts' windows"] = None
     expected: Annotated[float | None, "Errors in as much time around them"] = None
     source: Annotated[str | None, "The source of the series"] = None
+
+
+@table("internal.troubled_revisions", fed_by=("cluster",), stored=False)
+class TroubledRevision(Row):
+    """What each revision changed, for the workloads that are in trouble now."""
+
+    env: Annotated[str, "Environment"]
+    namespace: Annotated[str | None, "Namespace"]
+    workload_kind: Annotated[str, "The workload's kind"]
+    workload: Annotated[str, "The workload's name"]
+    template_hash: Annotated[str | None, "The hash of its pod template"]
+    revision: Annotated[int | None, "Its latest number"]
+    changed: Annotated[str | None, "What it changed, in words"]
+    created_at: Annotated[datetime | None, "When it was made"]
+    reused_after: Annotated[datetime | None, "For a rollback, the earliest that it can have happened"]

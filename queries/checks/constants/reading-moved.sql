@@ -1,7 +1,7 @@
 /*
 title: The reading that justified a constant has moved
 why: A value sized for an old reading stays long after the system has changed.
-fix: Size the value for today's reading and record that reading beside it. For a startup probe, run `trueup fix`.
+fix: Size the value for today's reading and record that reading beside it.
 severity: warning
 needs: [repo|code, cluster|prometheus]
 params:

@@ -20,11 +20,6 @@ states AS (
         USING (source, env, namespace, workload_kind, workload)
 ),
 
-revised AS (
-    FROM internal.revision_changes
-    QUALIFY row_number() OVER (PARTITION BY env, namespace, workload_kind, workload, template_hash ORDER BY revision DESC) = 1
-),
-
 joined AS (
     SELECT
         r.* EXCLUDE (env, namespace, workload_kind, workload, trouble, since, source, template_hash),
@@ -39,6 +34,6 @@ joined AS (
 
 SELECT j.*, v.revision, v.changed, v.created_at AS revised_at, v.reused_after IS NOT NULL AS rolled_back
 FROM joined AS j
-LEFT JOIN revised AS v
+LEFT JOIN internal.troubled_revisions AS v
     ON (v.env, v.namespace, v.workload_kind, v.workload) IS NOT DISTINCT FROM (j.env, j.namespace, j.workload_kind, j.workload)
     AND if(troubled_hash IS NULL, v.revision = newest_revision, v.template_hash = troubled_hash)

@@ -17,6 +17,7 @@ declared AS (
 SELECT w.env, service, repo, path, false AS is_folder
 FROM declared AS d
 JOIN service_workloads AS w
-    ON (w.env, w.namespace, w.workload_kind, w.workload) IS NOT DISTINCT FROM (d.env, d.namespace, d.workload_kind, d.workload)
+    ON (w.namespace, w.workload_kind, w.workload) IS NOT DISTINCT FROM (d.namespace, d.workload_kind, d.workload)
+    AND (d.env IS NULL OR d.env = w.env)
 UNION
 SELECT NULL, service, repo, nullif(path, '.'), true FROM services WHERE repo IS NOT NULL

@@ -9,6 +9,8 @@ known AS (
     SELECT env, namespace, workload_kind, workload FROM pods
 )
 
-SELECT DISTINCT env, service, namespace, kind AS workload_kind, name AS workload
+-- What belongs to no environment is part of the service in each.
+SELECT DISTINCT named.env, service, namespace, kind AS workload_kind, name AS workload
 FROM named
-JOIN (SELECT *, concat_ws('/', namespace, kind, name) AS place FROM known) USING (env, place)
+JOIN (SELECT *, concat_ws('/', namespace, kind, name) AS place FROM known) AS known USING (place)
+WHERE known.env IS NULL OR known.env = named.env

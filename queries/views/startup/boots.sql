@@ -59,9 +59,8 @@ own AS (
     FROM best AS b
     JOIN history.application_starts AS a
         ON (a.env, a.namespace, a.pod) = (b.env, b.namespace, b.pod) AND a.container = b.container
-    ANTI JOIN history.pod_probes AS p
+    ANTI JOIN internal.probed_by_command AS p
         ON (p.env, p.namespace, p.workload, p.container) = (b.env, b.namespace, b.workload, b.container)
-        AND p.type <> 'readiness' AND p.handler LIKE 'exec%'
     WHERE b.excluded IS NULL
     GROUP BY ALL
 ),

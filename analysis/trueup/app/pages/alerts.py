@@ -1,20 +1,35 @@
-"""How far each alert is proven, which services are silent, and every metric with its readers."""
+"""Each alert from its scrape to a person, silent services, metrics, and what the runbooks rely on."""
 
 import polars as pl
 import streamlit as st
 
+from trueup.app import markup as m
 from trueup.app import widgets
+from trueup.app.cards import brief, finding_href, ladder_steps
 from trueup.app.commands import command
 from trueup.app.signal_widgets import findings, headline, listing, search, show_section
 from trueup.app.text import prose
 from trueup.app.view import View
+from trueup.checks.counts import Tally
 from trueup.reports import signal_charts
+from trueup.reports.ladder import Ladder, ladder_from
+from trueup.reports.signal_charts import is_stale
+from trueup.store.database import Record
+from trueup.tables.results import Result
 
-TITLE = "Alerts and metrics"
+TITLE = "Alerts"
 ORDER = 40
 
+_MAX_LADDERS = 40
+_MODES = """
+SELECT *, path || ':' || line AS place,
+    list_position(['dead alert', 'nothing checkable', 'unknown', 'working alert'], detected_by) AS rank,
+    ['✕ A dead alert', '✕ Nothing checkable', '? Unknown', '✓ A working alert'][rank] AS words
+FROM failure_mode_detection
+ORDER BY rank, env, repo, path, line
+"""
 _ALERTS = """
-SELECT alert_ladder.*, ability, expr, explanation, remedy
+SELECT alert_ladder.*, expr
 FROM alert_ladder LEFT JOIN alert_reach USING (env, subject)
 WHERE env = $env
 """
@@ -28,7 +43,10 @@ ORDER BY standing <> 'has series' AND alerts + panels > 0 DESC, alerts DESC, ser
 
 def show(view: View) -> None:
     if widgets.needs(view, "prometheus"):
-        show_section(view, {"Alerts": _alerts, "Silent services": _silence, "Metric inventory": _inventory})
+        sections = {"From scrape to person": _alerts, "Silent services": _silence, "Metrics": _inventory}
+        show_section(view, sections | {"Failure modes": _failure_modes})
+    else:
+        findings(view, "What git alone shows", "alerts/", "metrics/")
 
 
 def _environment(view: View) -> str | None:
@@ -50,22 +68,63 @@ def _alerts(view: View) -> None:
         shown = signal_charts.alerts_worst_first(
             search(ladder, "Find an alert", "alert_text", "subject", "expr")
         )
-    dead, able = (len(ladder.filter(ability=ability)) for ability in ("cannot_fire", "can_fire"))
-    unknown = len(ladder) - dead - able
-    count = f"{dead:,} of {len(ladder):,} alerts cannot fire"
-    headline(view, count + (f"; {unknown:,} could not be judged" if unknown else ""), ladder, "prometheus")
-    if shown.is_empty():
+    ladders = [
+        (row, ladder_from(row))
+        for row in shown.with_columns(stale=is_stale(view.sources, "prometheus")).to_dicts()
+    ]
+    labels = {"alerts/cannot-fire": "Alerts that cannot fire", "alerts/unrouted": "That reach nobody"}
+    shares = (f"{words}: {Tally.of(_here(view, check, env)).share}" for check, words in labels.items())
+    headline(view, " · ".join(shares), ladder, "prometheus")
+    if not ladders:
         widgets.filtered_out(len(ladder), "alerts")
         return
-    st.caption("Read from left to right: an alert is proven only as far as its first ✕ or ?.")
-    st.altair_chart(signal_charts.alert_ladder_chart(shown, view.sources))
-    subject = widgets.choose("Alert", shown["subject"], "alert")
-    alert = shown.row(by_predicate=pl.col("subject") == subject, named=True)
-    if alert["expr"]:
-        st.code(alert["expr"], language="promql", wrap_lines=True)
-    for sentence in filter(None, (alert["explanation"], alert["remedy"])):
-        st.text(sentence)
-    findings(view, "Findings on this alert", "alerts/", subject=subject, env=env)
+    worst = {one.subject: one for one in sorted(_here(view, "alerts/", env), key=_rank, reverse=True)}
+
+    def card(row: Record, steps: Ladder) -> m.Markup:
+        name = (
+            m.anchor(row["subject"], finding_href(view, worst[row["subject"]]))
+            if row["subject"] in worst
+            else row["subject"]
+        )
+        stop = f"It stops at “{steps.stops_at}”: {brief(steps.because or '')}" if steps.stops_at else None
+        return m.card(name, ladder_steps(steps, is_stale=row["stale"]), stop)
+
+    m.show(*(card(*one) for one in ladders[:_MAX_LADDERS]))
+    if len(ladders) > _MAX_LADDERS:
+        st.caption(f"These are the worst {_MAX_LADDERS} of {len(ladders):,}. Search to see the others.")
+
+
+def _here(view: View, checks: str, env: str | None) -> list[Result]:
+    return [one for one in view.judgement.results if one.check_id.startswith(checks) and one.env == env]
+
+
+def _rank(result: Result) -> tuple[int, bool, bool]:
+    return (
+        list(m.VERDICTS).index(result.verdict),
+        result.severity == "info",
+        result.check_id != "alerts/cannot-fire",
+    )
+
+
+def _failure_modes(view: View) -> None:
+    modes = view.frame(_MODES)
+    if modes.is_empty():
+        st.info("No document in the repositories has a table of failure modes with a Detection column.")
+        return
+    working, unknown = (len(modes.filter(detected_by=by)) for by in ("working alert", "unknown"))
+    share = Tally(len(modes) - working - unknown, working, unknown).share
+    count = f"Failure modes with no working alert: {share}" + f" ({unknown:,} unknown)" * bool(unknown)
+    headline(view, count, modes, "prometheus")
+    st.altair_chart(signal_charts.failure_modes_chart(view.evidence_frame("failure-modes")))
+    columns = {
+        "words": "Detected by",
+        "env": "Environment",
+        "stage": "Stage",
+        "mode": "Failure mode",
+        "signals": "Signals that it names",
+        "place": "Document",
+    }
+    listing(modes, len(modes), "failure modes", columns)
 
 
 def _silence(view: View) -> None:
@@ -121,7 +180,7 @@ def _inventory(view: View) -> None:
         "alerts": "Alerts",
         "panels": "Panels",
         "services_expected": "Services owing it",
-        "last_seen_at": st.column_config.DatetimeColumn("Last seen (UTC)", format="YYYY-MM-DD HH:mm"),
+        "last_seen_at": "Last seen (UTC)",
         "type": "Type",
         "jobs": "Jobs",
     }

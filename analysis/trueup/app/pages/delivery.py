@@ -19,13 +19,16 @@ _TWICE = "delivery/consumer-not-idempotent"
 
 _EXAMPLE = '[[objective]]\nwithin = "2s"\nquantile = 0.95\nhistogram = "event_delivery_seconds"'
 _PATHS = """
-SELECT *, concat_ws('/', objective, route, coalesce(outbox, service)) AS subject,
+SELECT * REPLACE (round(reported_s, 3) AS reported_s, round(at_least_s, 3) AS at_least_s,
+        round(wait_s, 3) AS wait_s),
+    concat_ws('/', objective, route, coalesce(outbox, service)) AS subject,
     if(route = 'direct', 'direct', concat_ws(' of ', 'outbox', coalesce(service, outbox))) AS way
 FROM delivery_objectives
 ORDER BY at_least_s DESC NULLS LAST, env, subject
 """
 _OUTBOXES = """
-SELECT *, name AS subject, brief_duration(oldest_pending_s) AS oldest_waiting,
+SELECT * REPLACE (round(wait_p95_s, 3) AS wait_p95_s), name AS subject,
+    brief_duration(oldest_pending_s) AS oldest_waiting,
     brief_duration(oldest_published_s) AS oldest_sent, format_bytes(size_bytes) AS size,
     nullif(concat_ws('; ', problem, doubt, 'from ' || sample), '') AS note
 FROM outbox_tables
@@ -63,10 +66,6 @@ def show(view: View) -> None:
     show_sections(view, sections)
 
 
-def _seconds(label: str) -> object:
-    return st.column_config.NumberColumn(label, format="%.2f s")
-
-
 def _objective(view: View) -> None:
     if not widgets.needs(view, "code", "prometheus", "postgres"):
         return
@@ -82,10 +81,10 @@ def _objective(view: View) -> None:
         "env": "Environment",
         "objective": "Objective",
         "way": "Path",
-        "within_s": _seconds("Allowed"),
-        "reported_s": _seconds("Reported"),
-        "at_least_s": _seconds("Real, at least"),
-        "wait_s": _seconds("Outbox wait"),
+        "within_s": "Allowed (s)",
+        "reported_s": "Reported (s)",
+        "at_least_s": "Real, at least (s)",
+        "wait_s": "Outbox wait (s)",
         "basis": "Basis of the wait",
     }
     beside_verdicts(view, paths, {_OBJECTIVE: "Verdict"}, columns, "paths")
@@ -101,9 +100,9 @@ def _outboxes(view: View) -> None:
         "backlog": "Waiting",
         "oldest_waiting": "Oldest waiting",
         "exhausted": "Out of retries",
-        "wait_p95_s": _seconds("Wait, p95"),
+        "wait_p95_s": "Wait, p95 (s)",
         "oldest_sent": "Oldest sent row",
-        "total_rows": st.column_config.NumberColumn("Rows", format="localized"),
+        "total_rows": "Rows",
         "size": "Size",
         "note": "Note",
     }

@@ -7,6 +7,7 @@ from trueup.app import widgets
 from trueup.app.signal_widgets import findings, headline, listing, search, show_section
 from trueup.app.view import View
 from trueup.reports import signal_charts
+from trueup.wording import counted
 
 TITLE = "Environments"
 ORDER = 60
@@ -52,7 +53,13 @@ def _standing(view: View) -> None:
         return
     absent, unknown = (len(standing.filter(presence=presence)) for presence in ("absent", "unknown"))
     count = f"{absent:,} of {len(standing):,} environments are confirmed to have no cluster"
-    st.subheader(count + (f"; {unknown:,} could not be seen" if unknown else ""), anchor=False)
+    count += f"; {unknown:,} could not be seen" * bool(unknown)
+    st.subheader(
+        count
+        if unknown < len(standing)
+        else f"Not seen: whether {counted(unknown, 'environment')} exist{'s' * (unknown == 1)}",
+        anchor=False,
+    )
     shown = search(standing, "Find an environment", "env_text", "env")
     if shown.is_empty():
         widgets.filtered_out(len(standing), "environments")

@@ -5,8 +5,9 @@ import streamlit as st
 
 from trueup.app import widgets
 from trueup.app.commands import command
-from trueup.app.signal_widgets import capped, findings, listing, search, show_section
-from trueup.app.text import plain
+from trueup.app.judged import headline, results_of
+from trueup.app.navigation import here
+from trueup.app.signal_widgets import findings, listing, search, show_section
 from trueup.app.view import View
 from trueup.reports import signal_charts
 
@@ -20,16 +21,6 @@ SELECT
     repo || '/' || place || '#' || row_number() OVER (PARTITION BY repo, path, line ORDER BY via) AS site
 FROM publish_sites
 ORDER BY kind <> 'direct', kind <> 'unresolved', service, repo, path, line, site
-"""
-_OUTBOXES = """
-SELECT
-    id, verdict, subject, message,
-    details['store'] AS store,
-    try_cast(details['poll_interval_s'] AS DOUBLE) AS poll_interval_s,
-    path || ':' || line AS place
-FROM results
-WHERE check_id = 'events/outbox-unswept'
-ORDER BY verdict <> 'fail', verdict <> 'unknown', subject
 """
 _LOST_ERRORS = """
 SELECT
@@ -64,8 +55,8 @@ def _split(view: View) -> None:
     if not (sites := direct + outbox + unresolved):
         _no_sites()
         return
-    headline = f"{'At least ' * bool(unresolved)}{direct:,} of {sites:,} publish sites send directly"
-    st.subheader(headline + (f"; {unresolved:,} could not be resolved" if unresolved else ""), anchor=False)
+    count = f"{'At least ' * bool(unresolved)}{direct:,} of {sites:,} publish sites send directly"
+    st.subheader(count + (f"; {unresolved:,} could not be resolved" if unresolved else ""), anchor=False)
     st.caption("A direct publish is lost if the process dies after its commit. An outbox row is sent later.")
     left, right = st.columns(2, gap="large")
     with left:
@@ -117,7 +108,9 @@ def _sites(view: View) -> None:
     if shown.is_empty():
         widgets.filtered_out(len(sites), "calls")
         return
-    st.caption(f"{len(shown):,} of {len(sites):,} calls, with relays and retries. Click one for its chain.")
+    st.caption(
+        f"{len(shown):,} of {len(sites):,} calls, with relays and retries. Each function leads to its chain."
+    )
     columns = {
         "service": "Service",
         "kind": "Kind",
@@ -125,39 +118,25 @@ def _sites(view: View) -> None:
         "system": "Ends in",
         "function": "Function",
     }
-    chosen = widgets.select_row(capped(shown, "calls"), "site", "site", columns)
-    site = (shown.filter(site=chosen) if chosen else shown).row(0, named=True)
+    wanted = shown.filter(site=st.query_params.get("site", ""))
+    site = (wanted if len(wanted) else shown).row(0, named=True)
     st.subheader("Call chain", anchor=False)
     steps = filter(None, [site["function"], *(site["via"] or "").split(" -> ")])
     chain = [f"{'  ' * depth}→ {step}" for depth, step in enumerate(steps)]
     st.code("\n".join([site["place"], *chain]), language=None)
     if site["reason"]:
         st.text(f"May be lost, because: {site['reason']}")
+    links = {"function": lambda row: here(view, "events", site=row["site"])}
+    widgets.table(shown, columns, links, chosen=shown["site"].to_list().index(site["site"]))
 
 
 def _outboxes(view: View) -> None:
-    outboxes = view.frame(_OUTBOXES)
-    if outboxes.is_empty():
+    if not (outboxes := results_of(view, "events/outbox-unswept")):
         st.info("No outbox was found in the code that was read.")
         return
-    unswept, unknown, waived = (len(outboxes.filter(verdict=v)) for v in ("fail", "unknown", "waived"))
-    headline = f"{unswept:,} of {len(outboxes):,} outboxes are never swept" + (
-        f"; {waived:,} waived" if waived else ""
-    )
-    st.subheader(headline + (f"; {unknown:,} could not be judged" if unknown else ""), anchor=False)
-    st.caption("With nothing to delete sent rows, an outbox grows for ever. Click a row for its evidence.")
-    columns = {
-        "verdict": "Verdict",
-        "subject": "Service",
-        "store": "Table",
-        "message": "Sweep",
-        "poll_interval_s": "Relay polls every (s)",
-        "place": "Written at",
-    }
-    rows = outboxes.with_columns(
-        pl.col("verdict").replace(widgets.VERDICTS), pl.col("message").map_elements(plain, pl.String)
-    )
-    widgets.link_rows(view, rows, "findings", "finding", "id", columns)
+    headline(view, {"events/outbox-unswept": "Outboxes that are never swept"})
+    st.caption("With nothing to delete sent rows, an outbox grows for ever.")
+    widgets.results_table(view, outboxes)
     findings(view, "Writes not shown to be in a transaction", "events/outbox-outside-transaction")
 
 

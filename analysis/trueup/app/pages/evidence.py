@@ -76,7 +76,7 @@ def _show_table(view: View, evidence: Evidence) -> None:
     data_age(view, *(source.attempt.kind for source in evidence.sources))
     if evidence.not_seen:
         st.warning(literal(f"Not seen, so rows may be missing: {', '.join(evidence.not_seen)}."))
-    show_answer(evidence.answer, label, height=300 if len(evidence.answer.rows) > 7 else "auto")
+    show_answer(evidence.answer, repr(evidence.answer)[:2000], label)
     with st.container(horizontal=True, vertical_alignment="center"):
         csv_button(evidence.answer, evidence.name)
         st.caption(counted(len(evidence.answer.rows), "row"))
@@ -89,11 +89,13 @@ def _show_block(view: View, evidence: Evidence, env: str | None, params: dict[st
     holds = kept_text(st.text_input, "Holds while", "holds", placeholder=example) or None
     columns = literal(", ".join(evidence.answer.columns))
     st.caption(f"Without an aggregate, every row must meet it. It can use: {columns}.")
+
+    def measure() -> tuple[str, Measurement]:
+        with view.private() as analysis:
+            return analysis.measured_block(evidence.name, env, holds, params)
+
     try:
-        block, reading = view.cached(
-            ("block", evidence.name, env, holds, repr(params)),
-            lambda analysis: analysis.measured_block(evidence.name, env, holds, params),
-        )
+        block, reading = view.apart(("block", evidence.name, env, holds, repr(params)), measure)
     except TrueupError as error:
         st.error(literal(f"No block can be written. {error}"))
         return

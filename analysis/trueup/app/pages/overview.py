@@ -1,137 +1,141 @@
-"""What was seen and how old it is, then reported against actual, worst first."""
+"""What to do now: the top findings, stale constants, what changed, and what could not be seen."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 import streamlit as st
 
-from trueup.app import widgets
-from trueup.app.finding import subject_of
-from trueup.app.navigation import link
-from trueup.app.text import literal, plain, prose
+from trueup.app import cards
+from trueup.app import markup as m
+from trueup.app.navigation import href
+from trueup.app.text import literal
 from trueup.app.view import View
-from trueup.checks.findings import findings
-from trueup.checks.judgement import Judgement
-from trueup.checks.run import CheckRun
-from trueup.reports.sources import KIND_NAMES
-from trueup.reports.terminal import tally
-from trueup.reports.text import printable
-from trueup.tables.results import Result
-from trueup.tables.sources import Source
+from trueup.checks.counts import Standing
+from trueup.reports.diff import counts_in_words
+from trueup.reports.first_screen import MAX_FINDINGS
+from trueup.reports.names import area_of
+from trueup.reports.sources import name_of
 from trueup.times import time_and_age
-from trueup.wording import counted
+from trueup.wording import counted, some_of
 
 TITLE = "Overview"
 ORDER = 10
 
-MAX_SHOWN = 10
-_STATUSES = {"ok": "✓ Read", "partial": "! Read in part", "stale": "! Stale", "failed": "✕ Failed"}
-
-
-@dataclass(frozen=True)
-class _Summary:
-    counts: Counter[str]
-    # The worst finding of each check, with how many of that check's verdicts fail.
-    worst: list[tuple[Result, str]]
-    checks: list[dict[str, str]]
-    outcome: tuple[int, str]
+_MAX_CONSTANTS = 4
+_TROUBLES = {"failed": "Could not be read", "stale": "Out of date", "partial": "Read only in part"}
+_MOST_USEFUL = {"repo": "a repository", "cluster": "a cluster", "prometheus": "Prometheus"}
 
 
 def show(view: View) -> None:
-    summary = view.cached("overview", lambda _: _summarise(view.judgement))
-    _sources(view)
-    st.subheader("Reported against actual", anchor=False)
-    _counts(view, summary.counts)
-    if summary.worst:
-        _worst(view, summary.worst)
-    else:
-        status, reason = summary.outcome
-        whole = not status and not summary.counts["unknown"]
-        (st.success if whole else st.warning)(literal(f"No findings: {reason}."))
-    st.subheader("Every check", anchor=False)
-    st.caption("Click a row for its verdicts.")
-    columns = {"title": "Looks for", "outcome": "Outcome", "check": "Check"}
-    widgets.link_rows(view, summary.checks, "findings", "check", "check", columns, height="content")
+    standing = view.standing
+    st.subheader(literal(standing.headline()), anchor=False)
+    tiles = st.container()
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        _findings(view, standing)
+    with right:
+        _constants(view)
+        changes = st.container()
+        _unseen(view, standing)
+    # Last, since it judges another snapshot.
+    with tiles:
+        _tiles(view, standing)
+    with changes:
+        _changes(view)
 
 
-def _summarise(judgement: Judgement) -> _Summary:
-    results = judgement.results
-    leads: dict[str, Result] = {}
-    for finding in findings(results):
-        leads.setdefault(finding.lead.check_id, finding.lead)
-    runs = sorted(
-        judgement.runs, key=lambda run: (-run.count("fail"), -run.count("unknown"), not run.results)
+def _tiles(view: View, standing: Standing) -> None:
+    tally, ledger = standing.tally, view.ledger
+    judged = sum(line.is_judged for line in ledger.lines)
+    m.show_tiles(
+        [
+            m.Tile(
+                "To act on",
+                f"{len(standing.urgent):,}" if tally.judged else "Not seen",
+                "findings, each one cause",
+                href(view, "findings"),
+            ),
+            m.Tile(
+                "Stale constants",
+                f"{len(ledger.stale()):,}" if judged else "Not seen",
+                f"{judged:,} of {len(ledger.lines):,} values judged",
+                href(view, "constants"),
+            ),
+            m.Tile(
+                "Failing", tally.share, "results that were judged", href(view, "findings", verdict="fail")
+            ),
+            m.Tile(
+                "Could not be judged",
+                f"{tally.unknown:,}",
+                f"of {counted(tally.total, 'result')}",
+                href(view, "findings", verdict="unknown"),
+            ),
+        ]
     )
-    outcomes = {run.check.id: _outcome(run) for run in runs}
-    return _Summary(
-        Counter(result.verdict for result in results),
-        [(lead, outcomes[check]) for check, lead in leads.items()],
-        [{"title": r.check.header.title, "outcome": outcomes[r.check.id], "check": r.check.id} for r in runs],
-        judgement.outcome(),
+
+
+def _findings(view: View, standing: Standing) -> None:
+    st.markdown("##### What to do now")
+    if not standing.findings:
+        status, reason = view.judgement.outcome()
+        is_whole = not status and not standing.tally.unknown
+        (st.success if is_whole else st.warning)(literal(f"No findings: {reason}."))
+        return
+    shown = (standing.urgent or standing.findings)[:MAX_FINDINGS]
+    cards.show_findings(view, shown)
+    if more := len(standing.findings) - len(shown):
+        m.show_links({f"The other {counted(more, 'finding')}": href(view, "findings")})
+
+
+def _constants(view: View) -> None:
+    st.markdown("##### Constants that have gone stale")
+    if not (stale := view.ledger.stale()):
+        st.markdown(literal(next(view.ledger.summary())))
+        return
+    m.show(
+        *(
+            cards.constant_card(one, href(view, "constants", constant=one.id))
+            for one in stale[:_MAX_CONSTANTS]
+        )
     )
+    if len(stale) > _MAX_CONSTANTS:
+        m.show_links({f"All {len(stale):,}": href(view, "constants")})
 
 
-def _outcome(run: CheckRun) -> str:
-    if run.not_run:
-        # A table's cell cannot show code.
-        return f"not run: add {run.not_run}".replace("`", "")
-    return "; ".join(filter(None, (tally(run), run.totals)))
+def _changes(view: View) -> None:
+    st.markdown("##### Since last time")
+    if len(view.snapshots) < 2:
+        st.markdown("This is the first snapshot, so there is nothing to compare it with.")
+        return
+    earlier = view.snapshots[-2]
+    with st.spinner("Comparing with the snapshot before"):
+        changed = view.comparison(earlier, view.snapshot)
+    heading = m.anchor(counts_in_words(changed), href(view, "changes"))
+    m.show(m.card(heading, note=f"Against {time_and_age(earlier.taken_at, view.now)}"))
 
 
-def _name(source: Source) -> str:
-    # An environment may have several of these.
-    server = f" ({source.target})" if source.kind in ("postgres", "redis") else ""
-    return f"{KIND_NAMES[source.kind]}: {source.env or source.target}{server}"
-
-
-def _sources(view: View) -> None:
-    st.subheader("What was seen", anchor=False)
-    rows = [
-        {
-            "source": _name(source.attempt),
-            "status": _STATUSES[source.status],
-            "captured": time_and_age(source.attempt.captured_at, view.now),
-            "what_was_read": source.attempt.detail,
-            "revision": (source.attempt.revision or "")[:8],
-        }
-        for source in sorted(view.sources, key=lambda source: source.status == "ok")
-    ]
-    widgets.table(rows, row_height=28)
+def _unseen(view: View, standing: Standing) -> None:
+    st.markdown("##### What could not be seen")
+    lines: list[str] = []
+    for status, words in _TROUBLES.items():
+        if names := [name_of(source.attempt) for source in view.sources if source.status == status]:
+            lines.append(f"{words}: {some_of(names)}.")
     collected = {source.attempt.kind for source in view.sources}
-    if absent := [kind for kind in ("repo", "cluster", "prometheus") if kind not in collected]:
-        widgets.never_collected(*absent)
-    if unread := view.judgement.unread:
-        with st.expander(f"Not read: {counted(len(unread), 'item')}"):
-            widgets.table(
-                [
-                    {"source": row["source"], "path": row["path"], "reason": plain(row["reason"])}
-                    for row in unread
-                ]
-            )
-
-
-def _counts(view: View, counts: Counter[str]) -> None:
-    for column, (verdict, words) in zip(st.columns(4, border=True), widgets.VERDICTS.items(), strict=True):
-        with column:
-            label = f"{literal(words)}: **{counts[verdict]:,}** of {counts.total():,}"
-            link(view, "findings", label, verdict=verdict)
-
-
-def _worst(view: View, worst: list[tuple[Result, str]]) -> None:
-    for result, outcome in worst[:MAX_SHOWN]:
-        with st.container(border=True):
-            what, example = st.columns([2, 3], gap="medium")
-            with what, st.container(gap="xxsmall"):
-                st.markdown(f"**{literal(view.check_of(result).header.title)}**")
-                st.text(printable(outcome))
-                with st.container(horizontal=True, vertical_alignment="center"):
-                    widgets.badge(result)
-                    link(view, "findings", "Open the finding", check=result.check_id, finding=result.id)
-            with example, st.container(gap="xxsmall"):
-                st.caption(literal(f"Worst: {subject_of(result)}"))
-                sides = {"Declared": result.declared, "Observed": result.observed or result.message}
-                for side, words in sides.items():
-                    if words:
-                        st.markdown(f"**{side}:** {prose(words)}")
-    if more := worst[MAX_SHOWN:]:
-        link(view, "findings", f"Findings of {counted(len(more), 'more check')}", verdict="fail")
+    if absent := [words for kind, words in _MOST_USEFUL.items() if kind not in collected]:
+        lines.append(f"Never read: {', '.join(absent)}.")
+    judgement = view.judgement
+    if waiting := sum(bool(run.not_run) for run in judgement.runs):
+        lines.append(f"{waiting:,} of {counted(len(judgement.runs), 'check')} lacked a source.")
+    if standing.tally.unknown:
+        areas = Counter(
+            area_of(one.check_id).lower() for one in judgement.results if one.verdict == "unknown"
+        )
+        most = some_of([area for area, _ in areas.most_common(2)])
+        lines.append(f"{counted(standing.tally.unknown, 'result')} could not be judged, mostly in {most}.")
+    if judgement.unread:
+        lines.append(
+            f"{counted(len(judgement.unread), 'file or listing')} was left unread."
+            if len(judgement.unread) == 1
+            else f"{len(judgement.unread):,} files or listings were left unread."
+        )
+    heading = m.anchor(f"{counted(len(view.sources), 'source')}, and what each gave", href(view, "sources"))
+    m.show(m.card(heading, *lines or ["Every source was read whole, and every check had its data."]))

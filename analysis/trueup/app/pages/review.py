@@ -23,7 +23,7 @@ def show(view: View) -> None:
     with boxes[0]:
         period = parse_period(choose("Period", map(str, held), "period") or "")
     with boxes[1]:
-        against = choose("Compared with", map(str, _before(period, held)), "against")
+        against = choose("Compared with", map(str, _before(period, held)), "against", noun="earlier period")
     with boxes[2]:
         teams = sorted({result.team or UNOWNED for result in view.judgement.results})
         team = choose("Team", teams, "team", "All teams")
@@ -34,8 +34,13 @@ def show(view: View) -> None:
     if st.session_state.get("review") != asked:
         st.info(f"Building it judges up to {MAX_POINTS} snapshots, so it takes several seconds.")
         return
+
+    def build() -> Review:
+        with view.private() as analysis:
+            return analysis.review(str(period), against, team)
+
     with st.spinner("Judging both periods", show_time=True):
-        review = view.cached(asked, lambda analysis: analysis.review(str(period), against, team))
+        review = view.apart(asked, build)
     _show_review(review)
 
 
@@ -55,7 +60,7 @@ def _show_review(review: Review) -> None:
     }
     with st.container(horizontal=True):
         for kind, (text, suffix, media_type) in files.items():
-            name = f"review-{review.period}.{suffix}"
+            name = f"{review.file_name}.{suffix}"
             icon = ":material/download:"
             st.download_button(f"Download {kind}", text, name, media_type, on_click="ignore", icon=icon)
     # As a data URL it has no origin, so it cannot reach the app.

@@ -4,24 +4,29 @@ from collections import Counter
 
 import streamlit as st
 
-from trueup.app import widgets
+from trueup.app import cards, widgets
+from trueup.app import markup as m
 from trueup.app.commands import command
-from trueup.app.navigation import link
-from trueup.app.text import literal, prose
+from trueup.app.navigation import href
+from trueup.app.text import prose
 from trueup.app.view import View
-from trueup.app.widgets import VERDICTS
+from trueup.checks.counts import Standing, Tally
 from trueup.reports.boot_charts import timeline_chart
 from trueup.reports.watched import watched
 from trueup.store.database import Record
 from trueup.tables.results import Result
 from trueup.wording import counted, some_of
 
-TITLE = "Service"
-ORDER = 70
+TITLE = "Services"
+ORDER = 30
 
 _WORKLOADS = """
     SELECT env, concat_ws('/', namespace, workload_kind, workload) AS workload,
-        coalesce(declared.path, 'not seen in git') AS declared,
+        coalesce((
+            SELECT arg_min(path, (d.env IS NULL, path)) FROM workloads AS d
+            WHERE side = 'declared' AND (d.kind, d.name) = (w.workload_kind, w.workload)
+                AND coalesce(d.env = w.env, true) AND coalesce(d.namespace = w.namespace, true)
+        ), 'not seen in git') AS declared,
         CASE
             WHEN live.name IS NULL THEN 'not seen running'
             WHEN live.replicas IS NULL THEN 'seen'
@@ -35,10 +40,6 @@ _WORKLOADS = """
     FROM (FROM service_workloads WHERE service = $service) AS w
     LEFT JOIN (SELECT *, kind AS workload_kind, name AS workload FROM live_workloads) AS live
         USING (env, namespace, workload_kind, workload)
-    LEFT JOIN (
-        SELECT env, namespace, kind AS workload_kind, name AS workload, min(path) AS path
-        FROM workloads WHERE side <> 'live' GROUP BY ALL
-    ) AS declared USING (env, namespace, workload_kind, workload)
     ORDER BY ALL
 """
 _PROBES = """
@@ -107,21 +108,20 @@ def show(view: View) -> None:
 
 
 def _summary(places: list[Record], results: list[Result]) -> None:
-    owners = {place["owner"] for place in places if place["owner"]} or {r.team for r in results if r.team}
-    verdicts = Counter(result.verdict for result in results)
-    tally = f"{verdicts['fail']} fail and {verdicts['unknown']} unknown, of {len(results)}"
-    facts = {
-        "Owner": some_of(sorted(owners)) if owners else "None found",
-        "Code folder": next(
-            (f"{p['path'] or '.'} in {p['repo']}" for p in places if p["repo"]), "None found"
-        ),
-        "Environments": ", ".join(p["env"] for p in places if p["workloads"] and p["env"])
-        or "No workload found",
-        "Verdicts": tally if results else "None",
-    }
-    for column, (title, fact) in zip(st.columns(len(facts), border=True), facts.items(), strict=True):
-        column.caption(title)
-        column.markdown(f"**{literal(fact)}**")
+    owners, standing = sorted({one.team for one in results if one.team}), Standing.of(results)
+    envs = ", ".join(place["env"] for place in places if place["workloads"] and place["env"])
+    code = next((f"{place['path'] or '.'} in {place['repo']}" for place in places if place["repo"]), "")
+    m.show_tiles(
+        [
+            m.Tile("Owner", some_of(owners) or "None found", code),
+            m.Tile(
+                "To act on",
+                f"{len(standing.urgent):,}" if standing.tally.judged else "Not seen",
+                f"failing: {standing.tally.share}",
+            ),
+            m.Tile("Environments", str(envs.count(",") + 1) if envs else "Not seen", envs),
+        ]
+    )
 
 
 def _watched(view: View, service: str, env: str | None) -> set[str]:
@@ -155,7 +155,7 @@ def _timeline(view: View, service: str) -> None:
         "An empty lane is unknown unless its source was read in every environment shown."
     )
     columns = {
-        "happened_at": st.column_config.DatetimeColumn("When (UTC)", format="YYYY-MM-DD HH:mm"),
+        "happened_at": "When (UTC)",
         "kind": "Event",
         "env": "Environment",
         "subject": "What",
@@ -167,28 +167,15 @@ def _timeline(view: View, service: str) -> None:
 
 def _findings(view: View, results: list[Result]) -> None:
     st.subheader("Findings", anchor=False)
-    groups: dict[tuple[str, ...], list[Result]] = {}
-    for result in sorted(results, key=lambda result: list(VERDICTS).index(result.verdict)):
-        if result.verdict != "pass":
-            groups.setdefault((result.verdict, result.check_id, result.finding_key), []).append(result)
-    rows = [
-        {
-            "id": group[0].id,
-            "verdict": VERDICTS[verdict] + (f": {group[0].severity}" if verdict == "fail" else ""),
-            "check": view.check_of(group[0]).header.title,
-            "envs": ", ".join(sorted({result.env or "all" for result in group})),
-            "subjects": group[0].subject if len(group) == 1 else f"{len(group)} with one cause",
-        }
-        for (verdict, _, _), group in groups.items()
-    ]
-    if rows:
-        columns = {"verdict": "Verdict", "check": "Check", "envs": "Environment", "subjects": "Subject"}
-        widgets.link_rows(view, rows, "findings", "finding", "id", columns)
-        st.caption("Click one for its evidence and its fix.")
-    elif results:
-        widgets.all_passed(len(results))
-    else:
-        st.info("No check has a verdict on this service.")
+    standing = Standing.of(results)
+    cards.show_findings(view, standing.findings)
+    if unknown := [one for one in results if one.verdict == "unknown"]:
+        with st.expander(f"{counted(len(unknown), 'result')} could not be judged"):
+            widgets.results_table(view, unknown)
+    elif not standing.tally.failing:
+        (st.success if results else st.info)(
+            f"All {len(results):,} results passed." if results else "No check has a verdict on this service."
+        )
 
 
 def _workloads(view: View, service: str) -> None:
@@ -215,8 +202,7 @@ def _probes(view: View, service: str) -> None:
         "earliest_kill_s": "Boot allowed (s)",
         "slowest": "Slowest boot",
     }
-    widgets.link_rows(view, rows, "boots", "container", "link", columns)
-    st.caption("Click a probe for its boots.")
+    widgets.table(rows, columns, {"name": lambda row: href(view, "startup", container=row["link"])})
 
 
 def _publishing(view: View, service: str) -> None:
@@ -230,11 +216,12 @@ def _publishing(view: View, service: str) -> None:
         "ephemeral": "Ephemeral",
         "unresolved": "Unresolved",
     }
-    for column, (kind, title) in zip(st.columns(len(kinds)), kinds.items(), strict=True):
-        column.metric(title, counted(sum(row[kind] for row in rows), "site"))
+    m.show_tiles(
+        m.Tile(title, counted(sum(row[kind] for row in rows), "site")) for kind, title in kinds.items()
+    )
     if unread := sum(row["unread_files"] or 0 for row in rows):
         st.warning(f"{counted(unread, 'file')} could not be read, so there may be more.")
-    link(view, "events", "Its call chains", service=service)
+    m.show_links({"Its call chains": href(view, "events", section="Call chains", service=service)})
 
 
 def _metrics(view: View, service: str) -> None:
@@ -243,7 +230,8 @@ def _metrics(view: View, service: str) -> None:
         st.info("Neither its code nor the config names a metric that it should export.")
         return
     exported = sum(row["state"] == "✓ Exported" for row in rows)
-    st.write(f"**{exported} of {len(rows)}** were seen exported.")
+    silent = sum(row["state"] == "✕ Silent" for row in rows)
+    st.write(f"Silent: **{Tally(silent, exported, len(rows) - silent - exported).share}**.")
     columns = {
         "state": "State",
         "env": "Environment",

@@ -7,7 +7,7 @@ import streamlit as st
 from trueup.app.answers import csv_button, kept_text, show_answer
 from trueup.app.text import literal
 from trueup.app.view import View
-from trueup.app.widgets import choose, data_age, table
+from trueup.app.widgets import choose, data_age, keep, table
 from trueup.errors import TrueupError
 from trueup.reports.schema import columns_of, public_tables, table_doc, tables_about
 from trueup.store.sandbox import MEMORY_LIMIT, TIME_LIMIT_S, Answer, ask
@@ -48,14 +48,17 @@ def show(view: View) -> None:
         st.markdown("Examples:", width="content")
         for name, example in EXAMPLES.items():
             st.button(name, on_click=_put, args=(example,), key=f"example-{name}")
-    query = kept_text(st.text_area, "Query", "q", EXAMPLES["What was read"], height=170)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        # Leaving the box sends its text, so the button needs no work of its own.
-        st.button("Run", type="primary", icon=":material/play_arrow:", key="run")
-        st.caption(
-            f"Or Ctrl+Enter. One DuckDB SELECT, on copies, with no files or network, "
-            f"for at most {TIME_LIMIT_S:g} s and in {MEMORY_LIMIT}. The link keeps the query."
-        )
+    # In a form, an edit changes nothing until it is run, so the answer is always that of the last query run.
+    query = st.query_params.get("q", EXAMPLES["What was read"]).strip()
+    with st.form("query", border=False):
+        st.session_state["text-q"] = query
+        st.text_area("Query", key="text-q", height=170)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button("Run", type="primary", key="run", on_click=keep, args=("text-q", "q"))
+            st.caption(
+                f"Or Ctrl+Enter. One DuckDB SELECT, on copies, with no files or network, "
+                f"for at most {TIME_LIMIT_S:g} s and in {MEMORY_LIMIT}. The link keeps the query."
+            )
     st.html("<style>.st-key-text-q textarea { font-family: monospace; font-size: 0.85rem }</style>")
     if query:
         _show_result(view, query)
@@ -80,15 +83,15 @@ def _show_result(view: View, query: str) -> None:
             "The query gave no rows. That can mean not collected: `sources` and `unread` say what was read."
         )
     else:
-        show_answer(answer, height=320 if len(answer.rows) > 8 else "auto")
+        show_answer(answer, query)
         with st.container(horizontal=True, vertical_alignment="center"):
             csv_button(answer, "query")
-            st.caption(counted(len(answer.rows), "row"))
+            st.caption(f"{counted(len(answer.rows), 'row')}, as the query that was last run gave them")
 
 
 def _answer(view: View, query: str) -> Answer | str:
     try:
-        with view.analysis() as analysis:
+        with view.private() as analysis:
             return ask(analysis.db, query)
     except TrueupError as error:
         reason = re.sub(r"^\w[\w ]* Error: ", "", str(error)).replace(
@@ -115,10 +118,8 @@ def _show_schema() -> None:
     st.markdown(table_doc(name))
     if name in TABLES and TABLES[name].stored:
         st.caption(f"`history.{name}` has the rows of every snapshot.")
-    rows = [
-        {"column": c.name, "type": c.sql_type, "meaning": c.doc.replace("`", "")} for c in columns_of(name)
-    ]
-    table(rows, height="content")
+    rows = [{"column": c.name, "type": c.sql_type, "meaning": c.doc} for c in columns_of(name)]
+    table(rows)
     st.button(
         "Query this table", on_click=_put, args=(f"SELECT *\nFROM {name}\nLIMIT 100",), key="query-table"
     )

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from trueup.units import Quantity, size_in_words
+from trueup.wording import significant
 
 _SUFFIXES = {"_share": "share", "_s": "seconds", "_cores": "cores", "_bytes": "bytes"}
 _COUNTS = ("kills", "requests", "timeouts", "runs", "exceeded", "per_second", "connected")
@@ -28,7 +29,7 @@ def in_words(value: float, unit: str) -> str:
     if unit == "bytes":
         return size_in_words(value)
     if unit == "share":
-        return f"{value:.0%}" if value >= 0.01 or not value else f"{value:.1%}"
+        return f"{significant(100 * value, 2)}%" if 0 < value < 0.01 or 0.995 <= value < 1 else f"{value:.0%}"
     if unit in ("seconds", "cron") and value > 7200:
         return span_in_words(value)
     number = f"{value:,.0f}" if value >= 100 else f"{float(f'{value:.2g}'):g}"

@@ -1,4 +1,4 @@
-"""Errors during each configured workload's rollouts."""
+"""Errors during each configured workload's rollouts, and what a troubled workload's revisions changed."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ from trueup.measures.environments.names import usual_spelling
 from trueup.measures.registry import derives
 from trueup.measures.rollouts.errors import STEP, chance_of, compare
 from trueup.store.database import Database
-from trueup.tables.deploys import DeployErrors
+from trueup.tables.deploys import DeployErrors, TroubledRevision
 
 # Old pods stop after the last new one is ready, and `rate` reports their errors later still.
 _TAIL = timedelta(minutes=3)
@@ -29,6 +29,23 @@ _SERIES = """
     WHERE e.env = $env AND expr = $expr
     ORDER BY outcome = 'measured' DESC, s.captured_at DESC LIMIT 1
 """
+_TROUBLED = """
+    SELECT env, workload FROM internal.pod_troubles WHERE trouble IS NOT NULL
+    UNION SELECT env, workload FROM rollout_states WHERE refused_for IS NOT NULL OR deadline_exceeded
+"""
+_REVISIONS = f"""
+    SELECT env, namespace, workload_kind, workload, template_hash, revision, changed, created_at, reused_after
+    FROM internal.revision_changes SEMI JOIN ({_TROUBLED}) USING (env, workload)
+    QUALIFY row_number() OVER (
+        PARTITION BY env, namespace, workload_kind, workload, template_hash ORDER BY revision DESC
+    ) = 1
+"""
+
+
+@derives(TroubledRevision)
+def troubled_revisions(db: Database) -> list[TroubledRevision]:
+    """Not a view, which would load the history of every pod even where nothing is in trouble."""
+    return [TroubledRevision(**row) for row in db.rows(_REVISIONS)] if db.rows(_TROUBLED) else []
 
 
 @derives(DeployErrors)

@@ -10,7 +10,7 @@ from trueup.measures.registry import derives
 from trueup.measures.startup.readings import exclude_outliers, read_starts
 from trueup.measures.startup.sightings import ProbedContainer, Sighting, Timing
 from trueup.store.database import Database, Record
-from trueup.tables.boots import Boot, Exclusion, PastBoot
+from trueup.tables.boots import Boot, Exclusion, PastBoot, ProbedByCommand
 from trueup.tables.pods import Pod, PodContainer
 from trueup.tables.workloads import ProbeType
 
@@ -67,7 +67,7 @@ class _Timing(NamedTuple):
 @derives(PastBoot)
 def past_boots(db: Database) -> Iterable[PastBoot]:
     workloads: dict[Key, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
-    for start in db.rows(_STARTS):
+    for start in db.rows(_STARTS) if db.rows("FROM history.pod_starts LIMIT 1") else ():
         workloads[_key(start)][start["pod_uid"]].append(start)
     if not workloads:
         return
@@ -139,3 +139,14 @@ def _status(pod: Pod, start: Record) -> PodContainer:
         last_exit_code=None,
         last_reason=None,
     )
+
+
+@derives(ProbedByCommand)
+def probed_by_command(db: Database) -> Iterable[ProbedByCommand]:
+    """Not a view, which would load the history of every probe even where nothing needs it."""
+    query = """
+        SELECT DISTINCT env, namespace, workload, container FROM history.pod_probes
+        WHERE type <> 'readiness' AND handler LIKE 'exec%'
+    """
+    is_needed = db.rows("FROM history.application_starts LIMIT 1")
+    return [ProbedByCommand(**row) for row in db.rows(query)] if is_needed else []

@@ -1,7 +1,7 @@
 """The parts of a document, each as Markdown. `templates/review.html` writes them as HTML."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from trueup.reports.drawing import render
 from trueup.reports.tabular import as_html, as_markdown
 from trueup.store.sandbox import Answer
 
+MAX_ROWS = 25
 # Only after a space: a link that a renderer finds in the text would swallow the opening backtick.
 _CODE = re.compile(r"(?<![^ ])`([^`]+)`(?!`)")
 
@@ -18,6 +19,7 @@ _CODE = re.compile(r"(?<![^ ])`([^`]+)`(?!`)")
 class Heading:
     words: str
     level: int = 2
+    starts_page: bool = False
 
     def markdown(self) -> str:
         return f"{'#' * self.level} {text.markdown(self.words)}"
@@ -30,6 +32,19 @@ class Paragraph:
 
     def markdown(self) -> str:
         return text.markdown(self.words)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The one sentence to take away, and why."""
+
+    lead: str
+    rest: str
+    # `better`, `worse` or `neither`.
+    tone: str
+
+    def markdown(self) -> str:
+        return f"**{text.markdown(self.lead)}** {text.markdown(self.rest)}"
 
 
 @dataclass(frozen=True)
@@ -89,7 +104,18 @@ class Chart:
         return self.figures.markdown()
 
 
-Block = Heading | Paragraph | Figures | Sentences | Steps | Table | Chart
+Block = Heading | Paragraph | Verdict | Figures | Sentences | Steps | Table | Chart
+
+
+def table(
+    columns: list[str], rows: list[tuple[Any, ...]], wide: bool = False, most: int | None = None
+) -> Iterator[Block]:
+    """Nothing for no rows, and a note where some are left out."""
+    most = most or MAX_ROWS
+    if rows:
+        yield Table(columns, rows[:most], wide)
+    if len(rows) > most:
+        yield Paragraph(f"These are the first {most} of {len(rows):,}.", note=True)
 
 
 def _spans(words: str) -> list[str]:

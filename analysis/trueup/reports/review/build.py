@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from trueup.changes.ages import failing_since
-from trueup.changes.between import Judged
-from trueup.changes.compare import Change, Status, compare
+from trueup.changes.between import Judged, looking_back
+from trueup.changes.compare import ChangeClass, Comparison, compare
 from trueup.changes.coverage import Sight
+from trueup.checks.counts import Standing
 from trueup.checks.findings import Finding, findings
-from trueup.checks.judgement import SEVERITIES, Judgement
+from trueup.checks.judgement import Judgement
 from trueup.checks.waivers import WaiverState
 from trueup.config.model import Config
 from trueup.config.section import suggestion
 from trueup.errors import StoreError, UsageError
-from trueup.reports.review.model import WAIVER_NOTICE_DAYS, Item, Point, Review, Tally, Team
+from trueup.reports.names import owner_of, teams_of, titles_of
+from trueup.reports.review.model import OPEN, WAIVER_NOTICE_DAYS, Item, Point, Review, Team
 from trueup.reports.review.periods import Period, parse_period, quarter_of, sample
 from trueup.reports.review.publishing import burn_down, by_service, commits
 from trueup.store.database import Database
@@ -24,10 +26,6 @@ from trueup.tables.results import UNOWNED, Result
 
 # Weekly collection is not a stop.
 _QUIET = timedelta(days=7)
-# A cause takes the first of these that any of its failures has, so that part of a fix is no fix.
-_OPEN: tuple[Status, ...] = ("persisting", "regressed", "new")
-_CLOSED: tuple[Status, ...] = ("no longer observable", "waived", "fixed", "removed")
-
 
 Opener = Callable[[list[Snapshot], datetime, Config], AbstractContextManager[Judged]]
 
@@ -45,7 +43,7 @@ def build_review(
         raise StoreError(f"the store has no snapshot from {this}", f"It has some from {held}; give --period.")
 
     def owned(result: Result) -> bool:
-        return team in (None, result.team or UNOWNED)
+        return team is None or team.casefold() == (result.team or UNOWNED).casefold()
 
     chosen = sample(db.snapshots, that.start, [last, previous] if previous else [last])
     sights, published = [], []
@@ -55,8 +53,7 @@ def build_review(
             published.append(by_service(then.db, then.judge()))
     everything = [result for sight in sights for result in sight.judgement.results]
     if team and not any(map(owned, everything)):
-        known = sorted({result.team or UNOWNED for result in everything})
-        raise UsageError(f"nothing belongs to a team `{team}`", suggestion(team, known))
+        _require_team(team, db, opener)
     owners = {r.service: r for r in everything if r.check_id == "events/direct-publish" and r.service}
     services = {name for name, result in owners.items() if owned(result)} if team else None
     points = [
@@ -69,10 +66,14 @@ def build_review(
         for snapshot, sight, sites in zip(chosen, sights, published, strict=True)
     ]
     start = chosen.index(previous) if previous else None
-    comparison = compare(sights[start], sights[-1]).only(owned) if start is not None else None
-    changes = list(_with_relapses(comparison.changes, points[start:])) if comparison else []
-    story, now = _Story.of(sights, changes), sights[-1].judgement
-    still_open = story.open(points[-1].results)
+    whole = None
+    if previous and start is not None:
+        earlier = up_to(previous, db.snapshots)[:-1]
+        whole = looking_back(
+            compare(sights[start], sights[-1]), lambda then, at: opener(then, at, db.config), earlier
+        )
+    story, now = _Story.of(sights), sights[-1].judgement
+    comparison = whole and whole.narrowed(teams=[team] if team else [])
     repos = {source.attempt.target for source in now.sources if source.attempt.kind == "code"}
     return Review(
         period=this,
@@ -86,76 +87,73 @@ def build_review(
         sources=now.sources,
         coverage_changes=comparison.coverage if comparison else [],
         not_run=_not_run(now),
-        open=still_open,
-        closed=story.closed(still_open),
-        lost_failures=sum(change.status == "no longer observable" for change in changes),
+        open=story.open(points[-1].standing, comparison),
+        changes=story.changes(comparison),
         burn_down=burn_down(commits(db, services), repos, points, that.start),
         waivers=_expiring(now, points[-1].results if team else None),
-        teams=_teams(story, points[-1], None if start is None else points[start]),
+        teams=_teams(story, whole, points[-1], None if start is None else points[start]),
+        platform_team=now.platform_team,
+        titles=titles_of(now),
     )
 
 
-def _with_relapses(changes: list[Change], points: list[Point]) -> Iterator[Change]:
-    """What fails at both ends, but passed at a point between them, has regressed."""
-    passed = {result.id for point in points for result in point.results if result.verdict == "pass"}
-    for change in changes:
-        relapsed = change.status == "persisting" and change.result.id in passed
-        yield replace(change, status="regressed") if relapsed else change
+def _require_team(team: str, db: Database, opener: Opener) -> None:
+    """A team that had nothing in the period still gets its review, which says so."""
+    with opener(db.snapshots, db.now, db.config) as today:
+        known = {result.team or UNOWNED for result in today.judge().results} | db.config.team.keys()
+    if team not in known:
+        raise UsageError(f"nothing belongs to a team `{team}`", suggestion(team, list(known)))
 
 
 @dataclass(frozen=True)
 class _Story:
-    """Turns results into findings, each with its change, age and owners."""
+    """Gives each finding its change, its age and its owners."""
 
+    now: Judgement
     titles: dict[str, str]
-    changes: dict[str, Change]
     ages: dict[str, int]
-    teams: dict[str, set[str]]
+    # By cause, with the failures of every team.
+    whole: dict[str, Finding]
 
     @classmethod
-    def of(cls, sights: list[Sight], changes: list[Change]) -> "_Story":
+    def of(cls, sights: list[Sight]) -> "_Story":
         now = sights[-1].judgement
         since = failing_since(sights[-1], reversed(sights[:-1]))
-        return cls(
-            titles={run.check.id: run.check.header.title for run in now.runs},
-            changes={change.result.id: change for change in changes},
-            ages={key: (now.now - each.at).days for key, each in since.items()},
-            teams={finding.lead.finding_key: _teams_of(finding) for finding in findings(now.results)},
-        )
+        ages = {key: (now.now - each.at).days for key, each in since.items()}
+        return cls(now, titles_of(now), ages, {one.lead.finding_key: one for one in findings(now.results)})
 
-    def open(self, results: list[Result]) -> list[Item]:
-        return [self._open(finding) for finding in findings(results)]
-
-    def _open(self, finding: Finding) -> Item:
-        changes = [self.changes[result.id] for result in finding.results if result.id in self.changes]
-        statuses = {change.status for change in changes}
-        # Otherwise it still fails, on a reading that was not renewed.
-        status = next((each for each in _OPEN if each in statuses), _OPEN[0]) if changes else None
-        return Item(
-            finding,
-            self.titles[finding.lead.check_id],
-            status,
-            max(self.ages[result.id] for result in finding.results),
-            sorted(self.teams[finding.lead.finding_key]),
-            newly_visible=status == "new" and all(change.newly_visible for change in changes),
-        )
-
-    def closed(self, still_open: list[Item]) -> list[Item]:
-        failing = {result.id for item in still_open for result in item.finding.results}
-        causes = {item.finding.lead.finding_key for item in still_open}
+    def open(self, standing: Standing, comparison: Comparison | None) -> list[Item]:
+        changed = {
+            item.finding.lead.finding_key: item
+            for item in reversed(self.changes(comparison))
+            if item.change in OPEN
+        }
         items = []
-        for finding in findings(change.then for change in self.changes.values() if change.then):
-            ids = {result.id for result in finding.results}
-            statuses = {self.changes[key].status for key in ids}
-            status = next((each for each in _CLOSED if each in statuses), None)
-            if status and ids.isdisjoint(failing) and finding.lead.finding_key not in causes:
-                title = self.titles[finding.lead.check_id]
-                items.append(Item(finding, title, status, None, sorted(_teams_of(finding))))
+        for finding in standing.findings:
+            earlier = changed.get(finding.lead.finding_key)
+            change = earlier.change if earlier else "persisting" if comparison else None
+            items.append(self._item(finding, change, bool(earlier and earlier.newly_visible)))
         return items
 
+    def changes(self, comparison: Comparison | None) -> list[Item]:
+        return [
+            self._item(
+                Finding([one.failure for one in group]),
+                name,
+                name == "new" and all(one.newly_visible for one in group),
+            )
+            for name, groups in (comparison.findings if comparison else {}).items()
+            for group in groups
+        ]
 
-def _teams_of(finding: Finding) -> set[str]:
-    return {result.team or UNOWNED for result in finding.results}
+    def _item(self, finding: Finding, change: ChangeClass | None, newly_visible: bool) -> Item:
+        is_open = change in (None, *OPEN)
+        whole = self.whole.get(finding.lead.finding_key, finding) if is_open else finding
+        age = max(self.ages.get(result.id, 0) for result in finding.results) if is_open else None
+        owner = owner_of(whole, self.now.platform_team)
+        return Item(
+            finding, self.titles[finding.lead.check_id], change, age, teams_of(whole), owner, newly_visible
+        )
 
 
 def _by_team(point: Point | None) -> dict[str, list[Result]]:
@@ -165,19 +163,13 @@ def _by_team(point: Point | None) -> dict[str, list[Result]]:
     return by_team
 
 
-def _teams(story: _Story, last: Point, before: Point | None) -> list[Team]:
+def _teams(story: _Story, whole: Comparison | None, last: Point, before: Point | None) -> list[Team]:
     now, then = _by_team(last), _by_team(before)
 
-    # A team's own findings lead, or one shared cause would fill every team's list.
-    def usefulness(item: Item) -> tuple[int, bool]:
-        return SEVERITIES.index(item.finding.lead.severity), len(item.teams) > 1
-
     def team(name: str) -> Team:
-        results, earlier = now.get(name, []), then.get(name, [])
-        still_open = sorted(story.open(results), key=usefulness)
-        own = {result.id: story.changes[result.id] for result in earlier if result.id in story.changes}
-        closed = replace(story, changes=own).closed(still_open)
-        return Team(name, Tally.of(results), still_open, closed, Tally.of(earlier) if before else None)
+        standing, comparison = Standing.of(now.get(name, [])), whole and whole.narrowed(teams=[name])
+        earlier = Standing.of(then.get(name, [])) if before else None
+        return Team(name, standing, story.open(standing, comparison), story.changes(comparison), earlier)
 
     return [team(name) for name in sorted({*now, *then}, key=lambda name: (name == UNOWNED, name))]
 

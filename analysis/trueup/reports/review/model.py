@@ -1,11 +1,12 @@
 """What a review holds. It is plain data, with no markup."""
 
-from collections import Counter
+import re
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from trueup.changes.compare import Status
+from trueup.changes.compare import ChangeClass
 from trueup.changes.coverage import CoverageChange
+from trueup.checks.counts import Standing, Tally
 from trueup.checks.findings import Finding
 from trueup.checks.source_states import SourceState
 from trueup.checks.waivers import WaiverState
@@ -13,25 +14,8 @@ from trueup.reports.review.periods import Period
 from trueup.tables.results import Result
 
 ACTIONS = 3
+OPEN: tuple[ChangeClass, ...] = ("regressed", "new", "persisting")
 WAIVER_NOTICE_DAYS = 90
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Verdicts by kind. A waived failure is still a failure."""
-
-    failing: int
-    passing: int
-    unknown: int
-
-    @classmethod
-    def of(cls, results: list[Result]) -> "Tally":
-        counts = Counter(result.verdict for result in results)
-        return cls(counts["fail"] + counts["waived"], counts["pass"], counts["unknown"])
-
-    @property
-    def judged(self) -> int:
-        return self.failing + self.passing
 
 
 @dataclass(frozen=True)
@@ -65,6 +49,10 @@ class Point:
         return Tally.of([result for result in self.results if result.check_id.startswith(prefix)])
 
     @property
+    def standing(self) -> Standing:
+        return Standing.of(self.results)
+
+    @property
     def published(self) -> Publishing | None:
         return None if self.publishing is None else sum(self.publishing.values(), Publishing())
 
@@ -76,11 +64,13 @@ class Item:
     finding: Finding
     title: str
     # As in `trueup diff`; None without a period to compare with.
-    change: Status | None
+    change: ChangeClass | None
     # A lower bound, since only some snapshots are judged. None for one that is no longer open.
     age_days: int | None
     # Every team with a failure of this cause, in this review or outside it.
     teams: list[str]
+    # Who should mend it, in words.
+    owner: str
     # New, but out of sight before, so it may be older.
     newly_visible: bool = False
 
@@ -88,20 +78,20 @@ class Item:
 @dataclass(frozen=True)
 class Team:
     name: str
-    tally: Tally
-    # Most useful first.
+    standing: Standing
+    # In the order of `trueup check --team`.
     open: list[Item]
-    # Its own part of a shared cause can be fixed.
-    closed: list[Item]
+    # As `trueup diff --team` has them.
+    changes: list[Item]
     # None without a period to compare with.
-    before: Tally | None
-
-    def changed(self, change: str) -> list[Item]:
-        return [item for item in (*self.open, *self.closed) if item.change == change]
+    before: Standing | None
 
     @property
-    def actions(self) -> list[Item]:
-        return self.open[:ACTIONS]
+    def tally(self) -> Tally:
+        return self.standing.tally
+
+    def changed(self, change: str) -> list[Item]:
+        return [item for item in self.changes if item.change == change]
 
 
 @dataclass(frozen=True)
@@ -121,17 +111,28 @@ class Review:
     # Checks that did not run or broke, by reason.
     not_run: dict[str, list[str]]
     open: list[Item]
-    # Open before and not now, which is not always good news: see `change`.
-    closed: list[Item]
-    # Failures that went out of sight, those of findings still open included.
-    lost_failures: int
+    # As `trueup diff` has them. A cause that spread to a new place is both new and persisting.
+    changes: list[Item]
     burn_down: list[tuple[datetime, Publishing | None]]
     waivers: list[WaiverState]
     teams: list[Team]
+    platform_team: str | None
+    # By check.
+    titles: dict[str, str]
 
     @property
     def now(self) -> Point:
         return self.points[-1]
 
+    @property
+    def closed(self) -> list[Item]:
+        """Failing before and not now, which is not always good news: see `change`."""
+        return [item for item in self.changes if item.change not in OPEN]
+
+    @property
+    def file_name(self) -> str:
+        team = re.sub(r"[^\w.-]+", "-", self.team or "all-teams")
+        return f"review-{self.period}-{team}"
+
     def changed(self, change: str) -> list[Item]:
-        return [item for item in (*self.open, *self.closed) if item.change == change]
+        return [item for item in self.changes if item.change == change]

@@ -1,127 +1,115 @@
 """A review in a few plain sentences."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from trueup.checks.judgement import SEVERITIES
-from trueup.reports.review.model import WAIVER_NOTICE_DAYS, Review
-from trueup.tables.results import UNOWNED
+from trueup.checks.counts import Standing
+from trueup.reports.names import area_of, places_of
+from trueup.reports.review.model import Item, Review
+from trueup.reports.sources import name_of
 from trueup.wording import counted, some_of
 
-_KINDS = {
-    "repo": "manifests",
-    "code": "code",
-    "cluster": "clusters",
-    "prometheus": "Prometheus",
-    "alertmanager": "Alertmanager",
-    "aws": "AWS",
-    "health": "health endpoints",
-    "postgres": "PostgreSQL",
-    "redis": "Redis",
+_WORDS = {
+    "fixed": "fixed",
+    "fixed in part": "fixed in part",
+    "new": "new",
+    "regressed": "came back or broke",
+    "no longer observable": "went out of sight",
+    "waived": "accepted for now",
+    "removed": "gone, with what it was about",
 }
+_MAX_NAMED = 3
 
 
 def summary(review: Review) -> list[tuple[str, str]]:
     """Return each statement's lead and the rest of it."""
-    return [
-        *(
-            (
-                "Collection stopped early.",
-                f"The last {counted(days, 'day')} of {period} went unseen, after {last}.",
-            )
-            for period, last, days in review.stopped_early
-        ),
-        _standing(review),
-        _movement(review),
-        *_topics(review),
-        ("Seen.", _seen(review)),
-        (
-            "Not seen.",
-            " ".join(_unseen(review)) or "Every source was read whole, and every check had its data.",
-        ),
-    ]
+    lead, rest, _ = verdict(review)
+    return [(lead, rest), *fixed(review.changes), *blind_spots(review)]
 
 
-def _standing(review: Review) -> tuple[str, str]:
-    tally, count = review.now.tally(), len(review.open)
-    if not tally.judged:
-        return "Nothing could be judged.", "That no finding is listed says nothing about the platform."
-    if not count:
-        return "No finding is open in what was seen.", f"{tally.passing:,} of {tally.judged:,} verdicts pass."
-    severities = Counter(item.finding.lead.severity for item in review.open)
-    split = ", ".join(f"{severities[name]} {name}" for name in SEVERITIES if severities[name])
-    places = counted(sum(len(item.finding.results) for item in review.open), "place")
-    rest = f"A finding is one cause, however many services share it; together they show in {places}."
-    if unowned := sum(item.teams == [UNOWNED] for item in review.open):
-        rest += f" {unowned} of them {'has' if unowned == 1 else 'have'} no owner."
-    return f"{counted(count, 'finding')} {'is' if count == 1 else 'are'} open: {split}.", rest
+def change_in_words(item: Item) -> str:
+    return "newly visible" if item.newly_visible else _WORDS.get(item.change or "", item.change or "")
 
 
-def _movement(review: Review) -> tuple[str, str]:
-    if not review.before:
-        return "There is nothing to compare with.", f"The store has no snapshot from {review.against}."
-    fixed, new, regressed, lost, kept = (
-        len(review.changed(change))
-        for change in ("fixed", "new", "regressed", "no longer observable", "persisting")
+def named(item: Item) -> str:
+    return f"{item.title}: {places_of(item.finding.results)}"
+
+
+def verdict(review: Review) -> tuple[str, str, str]:
+    before = review.before.standing if review.before else None
+    return compared(review.now.standing, before, review.changes, str(review.against))
+
+
+def compared(
+    now: Standing, before: Standing | None, changes: list[Item], against: str
+) -> tuple[str, str, str]:
+    """The lead, the reasons and the tone. Only findings to act on count, and only those seen on both days."""
+    if not now.tally.judged:
+        return (
+            "Nothing could be judged.",
+            "That no finding is listed says nothing about reliability.",
+            "neither",
+        )
+    if before is None or not before.tally.judged:
+        why = "there is no snapshot from" if before is None else "nothing could be judged in"
+        return now.headline(), f"Whether that is better or worse is not known: {why} {against}.", "neither"
+    serious = [item for item in changes if item.finding.lead.severity != "info"]
+    better = [item for item in serious if item.change == "fixed"]
+    worse = [item for item in serious if item.change in ("new", "regressed") and not item.newly_visible]
+    rest = (
+        f"{now.headline()} At the end of {against} there {'was' if len(before.urgent) == 1 else 'were'} "
+        f"{len(before.urgent):,} to act on. Of such findings, {len(better):,} fixed and {len(worse):,} added."
     )
-    rest = f"{kept} stayed open."
-    if visible := sum(item.newly_visible for item in review.open):
-        rest += f" {visible} of the new could not be seen before, and may be older."
-    for change in ("waived", "removed"):
-        if items := review.changed(change):
-            rest += f" {len(items)} {'was' if len(items) == 1 else 'were'} {change}, not fixed."
-    if lost:
-        rest += f" {lost} can no longer be observed, which is not a fix."
-    elif review.lost_failures:
-        rest += f" {counted(review.lost_failures, 'failing place')} can no longer be observed."
-    return f"Since {review.against}: {fixed} fixed, {new} new, {regressed} regressed.", rest
+    if visible := sum(item.newly_visible for item in serious):
+        rest += f" Another {visible:,} could not be seen before, and so count neither way."
+    if len(worse) > len(better):
+        return f"Worse than {against}.", rest, "worse"
+    if any(item.finding.lead.severity == "critical" for item in worse):
+        return f"Mixed, with a new critical finding since {against}.", rest, "worse"
+    if any(item.change == "no longer observable" for item in serious):
+        return f"No worse than {against} in what can still be seen.", rest, "neither"
+    if len(better) > len(worse):
+        return f"Better than {against}.", rest, "better"
+    return f"About the same as {against}.", rest, "neither"
 
 
-def _topics(review: Review) -> Iterator[tuple[str, str]]:
-    now, before = review.now.published, review.before.published if review.before else None
-    if now and now.sites:
-        then = (
-            f" At the end of {review.against} it was {before.direct:,} of {before.sites:,}." if before else ""
-        )
-        lead = f"{now.direct:,} of {now.sites:,} places that publish events bypass the outbox."
-        yield lead, f"An event sent that way can be lost.{then}"
-    alerts = review.now.tally("alerts/cannot-fire")
-    if alerts.failing:
+def fixed(changes: list[Item]) -> Iterator[tuple[str, str]]:
+    for change in ("fixed", "fixed in part"):
+        if items := [item for item in changes if item.change == change]:
+            more = f"; and {len(items) - _MAX_NAMED:,} more" * (len(items) > _MAX_NAMED)
+            yield f"{len(items):,} {change}.", "; ".join(map(named, items[:_MAX_NAMED])) + f"{more}."
+
+
+def blind_spots(review: Review) -> Iterator[tuple[str, str]]:
+    for period, last, days in review.stopped_early:
         yield (
-            f"{alerts.failing:,} of {counted(alerts.judged, 'alert')} cannot fire.",
-            "Their silence proves nothing.",
+            "Collection stopped early.",
+            f"The last {counted(days, 'day')} of {period} went unseen, after {last}.",
         )
-    if review.waivers:
-        expired = sum(state.status == "expired" for state in review.waivers)
-        soon = len(review.waivers) - expired
-        rest = f"{expired} expired already. " if expired else ""
-        rest += f"{soon} will expire within {WAIVER_NOTICE_DAYS} days." if soon else ""
-        yield f"{counted(len(review.waivers), 'waiver')} to decide on.", rest.strip()
-
-
-def _seen(review: Review) -> str:
-    read: dict[str, list[str]] = {}
-    for source in review.sources:
-        if not source.trouble:
-            read.setdefault(_KINDS[source.attempt.kind], []).append(
-                source.attempt.env or source.attempt.target
-            )
-    kinds = ", ".join(f"{kind} ({some_of(sorted(set(names)))})" for kind, names in read.items())
-    return f"{kinds[:1].upper()}{kinds[1:]}." if kinds else "No source could be read."
-
-
-def _unseen(review: Review) -> Iterator[str]:
+    if lost := review.changed("no longer observable"):
+        yield (
+            f"{counted(len(lost), 'finding')} went out of sight, which is no fix.",
+            f"For example, {named(lost[0])}.",
+        )
     tally = review.now.tally()
     if tally.unknown:
-        yield f"{tally.unknown:,} of {tally.judged + tally.unknown:,} verdicts are unknown, not passes."
-    for status, words in {
-        "failed": "Could not be read",
-        "stale": "Out of date",
-        "partial": "Read in part",
-    }.items():
-        if names := [source.id for source in review.sources if source.status == status]:
-            yield f"{words}: {some_of(names)}."
-    if lost := sorted({change.source for change in review.coverage_changes if change.loss}):
-        yield f"Less was read of {some_of(lost)} than in {review.against}."
-    if checks := sum(map(len, review.not_run.values())):
-        yield f"{counted(checks, 'check')} did not run."
+        areas = dict.fromkeys(
+            area_of(one.check_id).lower() for one in review.now.results if one.verdict == "unknown"
+        )
+        yield (
+            f"{tally.unknown:,} of {tally.total:,} things could not be judged.",
+            f"They are in {some_of(list(areas), 4)}, and are not counted as healthy.",
+        )
+    troubles = {"failed": "Could not be read", "stale": "Out of date", "partial": "Read only in part"}
+    for status, words in troubles.items():
+        if names := [name_of(source.attempt) for source in review.sources if source.status == status]:
+            yield f"{words}.", f"{_sentence(some_of(names))}."
+    lost_sources = {change.source for change in review.coverage_changes if change.loss}
+    if names := [name_of(source.attempt) for source in review.sources if source.id in lost_sources]:
+        yield f"Less was read than in {review.against}.", f"{_sentence(some_of(names))}."
+    if ids := [check for checks in review.not_run.values() for check in checks]:
+        areas = dict.fromkeys(area_of(check).lower() for check in ids)
+        yield f"{counted(len(ids), 'check')} lacked a source.", f"They are about {some_of(list(areas), 5)}."
+
+
+def _sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]

@@ -1,22 +1,25 @@
-"""Boots against the kill deadline, another probe tried on them, and the ledger of constants."""
+"""Boots against the kill deadline, and another probe tried on them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import streamlit as st
 
+from trueup.app import markup as m
 from trueup.app import widgets
+from trueup.app.cards import show_verdicts
 from trueup.app.commands import command
-from trueup.app.ledger import show_ledger, show_verdicts
 from trueup.app.text import literal
 from trueup.app.view import View
 from trueup.measures.boot_replay import Fate, ProbeTiming, replay
+from trueup.measures.startup.derive import margins_of
 from trueup.reports.boot_charts import boots_chart, phases_chart, reading_in_words
 from trueup.store.database import Record
 from trueup.wording import counted
 
-TITLE = "Boots and constants"
-ORDER = 30
+TITLE = "Startup"
+ORDER = 35
 
 # By link parameter: the field, its label, and the slider's ends, which a larger value stretches.
 _SLIDERS = {
@@ -31,9 +34,6 @@ _OF_CONTAINER = "WHERE env = $env AND subject = $subject"
 def show(view: View) -> None:
     if widgets.needs(view, "cluster"):
         _boots(view)
-    st.subheader("Ledger of constants", anchor=False)
-    if widgets.needs(view, "repo", "code", "cluster"):
-        show_ledger(view)
 
 
 def _boots(view: View) -> None:
@@ -50,7 +50,7 @@ def _boots(view: View) -> None:
     boots = view.rows(f"FROM boot_points {_OF_CONTAINER} ORDER BY started_at DESC", **key)
     st.caption(f"Number {ranked[name]['rank']} of {counted(len(ranked), 'container')}, worst first.")
     if budget:
-        _budget_beside_boots(budget)
+        m.show_tiles(_tiles(view, budget))
     else:
         st.info(
             "No startup or liveness probe was seen on it today, so the sliders start at Kubernetes' defaults."
@@ -67,29 +67,35 @@ def _boots(view: View) -> None:
         show_verdicts(view, results)
 
 
-def _budget_beside_boots(budget: Record) -> None:
-    allowed, took, need = st.columns(3, border=True)
-    allowed.metric("Its probe allows", f"{budget['earliest_kill_s']:,} to {budget['latest_kill_s']:,} s")
-    allowed.caption(literal(budget["settings"]))
+def _tiles(view: View, budget: Record) -> Iterator[m.Tile]:
+    yield m.Tile(
+        "Its probe allows",
+        f"{budget['earliest_kill_s']:,} to {budget['latest_kill_s']:,} s",
+        budget["settings"],
+    )
     if not budget["boots"]:
-        took.metric("Slowest boot", "Unknown")
-        need.metric("Boots need", "Unknown")
+        yield from (m.Tile("Slowest boot", "Not seen"), m.Tile("Boots need", "Not seen"))
         return
     bounded = "at most " if budget["at_most"] == budget["boots"] else ""
-    took.metric("Slowest boot", f"{bounded}{budget['slowest_s']:,} s")
     since = (
         f", since boot time shifted on {budget['regime_began_at']:%Y-%m-%d}" if budget["regimes"] > 1 else ""
     )
-    took.caption(literal(f"of {budget['sample_size']}{since}"))
+    yield m.Tile("Slowest boot", f"{bounded}{budget['slowest_s']:,} s", f"of {budget['sample_size']}{since}")
     if budget["kill_blocks_reduction"]:
-        need.metric("Boots need", "Unknown")
-        need.caption("A start was killed, so the boots that finished are only the survivors.")
-    else:
-        need.metric("Boots need", f"{budget['needed_s']:,} s")
-        floor = (
-            f"; the declared floor is {budget['declared_floor_s']:,} s" if budget["declared_floor_s"] else ""
+        yield m.Tile(
+            "Boots need", "Unknown", "A start was killed, so those that finished are only the survivors."
         )
-        need.caption(f"with a margin of {budget['margin']:g} times the slowest{floor}")
+    else:
+        yield m.Tile("Boots need", f"{budget['needed_s']:,} s", _why_needed(view, budget))
+
+
+def _why_needed(view: View, budget: Record) -> str:
+    if budget["needed_s"] == budget["declared_floor_s"]:
+        return "the floor that is declared for it"
+    if budget["needed_s"] == margins_of(view.config).floor_s:
+        return f"the minimum of {budget['needed_s']:,} s that trueup proposes, however quick the boots"
+    cold = "" if budget["declared_floor_s"] else ", after allowing for a cold start"
+    return f"{budget['margin']:g} times the slowest{cold}"
 
 
 def _replay(view: View, name: str, key: dict[str, str], boots: list[Record], budget: Record | None) -> None:
@@ -115,7 +121,7 @@ def _replay(view: View, name: str, key: dict[str, str], boots: list[Record], bud
     ]
     columns = {
         "fate": "Outcome",
-        "started_at": st.column_config.DatetimeColumn("Started (UTC)", format="YYYY-MM-DD HH:mm"),
+        "started_at": "Started (UTC)",
         "reading": "Reading",
         "regime": "Regime",
         "excluded": "Left out of the sizing because",
