@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nbformat
 from nbclient import NotebookClient
@@ -12,7 +13,11 @@ FOLDER = Path(__file__).parent.parent / "notebooks"
 
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, kernel_name="python3", record_timing=False).execute()
+    # The outputs are published, so they must never come from a store or a config nearby.
+    with TemporaryDirectory() as empty:
+        (folder := Path(empty, "notebooks")).mkdir()
+        resources = {"metadata": {"path": folder}}
+        NotebookClient(notebook, kernel_name="python3", record_timing=False, resources=resources).execute()
     notebook.metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},
@@ -22,7 +27,6 @@ def refresh(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    # The outputs are published, so they must never come from someone's own store.
     os.environ.pop("TRUEUP_STORE", None)
     os.environ.pop("TRUEUP_CONFIG", None)
     for each in [Path(name) for name in sys.argv[1:]] or sorted(FOLDER.glob("*.ipynb")):

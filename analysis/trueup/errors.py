@@ -1,8 +1,16 @@
 """Errors that are shown to the user as a message and a remedy, without a traceback."""
 
 import os
+import re
 
 from trueup.redact import redacted
+
+# What stands in backticks is a command to run, and keeps its flags.
+_FLAG_WITH_A_PARAMETER = re.compile(r"`[^`]*`|--(store|at|config|env|period|against|team)\b")
+
+
+def _as_parameter(found: re.Match[str]) -> str:
+    return f"`{found[1]}`" if found[1] else found[0]
 
 
 class TrueupError(Exception):
@@ -21,7 +29,7 @@ class TrueupError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows in place of a traceback."""
-        return [f"error: {self}"]
+        return [f"error: {_FLAG_WITH_A_PARAMETER.sub(_as_parameter, str(self))}"]
 
 
 class UsageError(TrueupError):

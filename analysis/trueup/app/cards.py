@@ -35,14 +35,15 @@ def brief(text: str) -> str:
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST].rpartition(' ')[0]} …"
 
 
-def finding_card(view: View, finding: Finding) -> m.Markup:
+def finding_card(view: View, finding: Finding, *, with_fix: bool = False) -> m.Markup:
     lead, places = finding.lead, len(finding.results)
     title = m.anchor(
         f"{view.check_of(lead).header.title}: {places_of(finding.results)}", finding_href(view, lead)
     )
     owner = owner_of(view.whole(finding), view.judgement.platform_team)
     note = m.joined(f"Owner: {owner}", counted(places, "place") if places > 1 else None, lead.location)
-    return m.card(m.joined(m.verdict_tag(lead), title, by=" "), brief(lead.message), note=note)
+    fix = with_fix and lead.fix and m.joined(m.Markup("<b>Do:</b>"), lead.fix, by=" ")
+    return m.card(m.joined(m.verdict_tag(lead), title, by=" "), brief(lead.message), fix or None, note=note)
 
 
 def show_findings(view: View, found: Iterable[Finding]) -> None:

@@ -76,7 +76,7 @@ def _pin(snapshot_id: str) -> None:
 
 
 def _sidebar(store: Store, snapshots: list[Snapshot], pinned: Snapshot) -> None:
-    times = {snapshot.id: f"{snapshot.taken_at:%Y-%m-%d %H:%M:%S}" for snapshot in reversed(snapshots)}
+    times = {snapshot.id: f"{snapshot.taken_at:%Y-%m-%d %H:%M}" for snapshot in reversed(snapshots)}
     # The box tells its options apart by their text.
     if len(set(times.values())) < len(times):
         times = {name: name for name in times}

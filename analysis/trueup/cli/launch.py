@@ -1,8 +1,8 @@
 """`app` and `notebook`."""
 
 import importlib.util
+import json
 import os
-import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -52,10 +52,12 @@ def notebook(
         "trueup-notebooks"
     ),
     launch: Annotated[bool, typer.Option(help="Start JupyterLab after copying.")] = True,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port that JupyterLab listens on.")] = 8888,
     config: o.ConfigFile = None,
     store: o.StoreFolder = o.DEFAULT_STORE,
 ) -> None:
     """Copy the notebooks to a folder, without overwriting any, and open JupyterLab."""
+    from trueup.config.model import DEFAULT_FILE
     from trueup.store.folder import Store
 
     if launch:
@@ -70,7 +72,9 @@ def notebook(
         folder.mkdir(parents=True, exist_ok=True)
         for shipped in sorted(resource("notebooks").glob("*.ipynb")):
             copy = folder / shipped.name
-            lines.append(f"kept    {copy}" if copy.exists() else f"copied  {shutil.copyfile(shipped, copy)}")
+            lines.append(f"{'kept  ' if copy.exists() else 'copied'}  {copy}")
+            if not copy.exists():
+                copy.write_text(_without_outputs(shipped), encoding="utf-8")
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}", "Give another folder.") from None
     print("\n".join(lines), flush=True)
@@ -78,7 +82,20 @@ def notebook(
         own_store = store if Store(store).snapshots() else None
         if not own_store and not os.environ.get("TRUEUP_STORE"):
             print(f"There is no snapshot in {store}, so the notebooks show the synthetic demo.", flush=True)
-        _become("jupyterlab", "--ip=127.0.0.1", *_OFFLINE, str(folder), store=own_store, config=config)
+        # The notebooks run in their own folder, which may be anywhere.
+        if own_store and not config and DEFAULT_FILE.is_file() and not Store(store).config_file.exists():
+            config = DEFAULT_FILE
+        flags = ("--ip=127.0.0.1", f"--port={port}", *_OFFLINE)
+        _become("jupyterlab", *flags, str(folder), store=own_store, config=config)
+
+
+def _without_outputs(shipped: Path) -> str:
+    """They show the demo, and would pass for the user's own results."""
+    notebook = json.loads(shipped.read_bytes())
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
 def _require(module: str, extra: str) -> None:

@@ -1,4 +1,4 @@
-"""One service in one environment, over the hours before the store's time."""
+"""One service in one environment, over the hours before `at`."""
 
 from datetime import timedelta
 
@@ -49,16 +49,20 @@ class Incident:
         env, self.service = fitting[0] if fitting else (study.env, service)
         study.narrow(env)
         self.subject = {"service": self.service}
-        now = study.platform.db.now
-        self._events = study.platform.sql(_EVENTS, env=env, service=self.service, now=now).to_dicts()
+        now = study.until
+        with study.witness() as later:
+            self._events = later.sql(_EVENTS, env=env, service=self.service, now=now).to_dicts()
+            self._spans = watched(later.db, env, self.service)
         since = now - timedelta(hours=hours)
         self._recent = [
             event for event in self._events if (event["ended_at"] or event["happened_at"]) >= since
         ]
-        self._spans = watched(study.platform.db, env, self.service)
         self._in_window = account([event["kind"] for event in self._recent], self._spans, since, now)
         self._name = markdown(" in ".join(filter(None, [self.service, env]))) if fitting else None
         study.say(f"Looking at **{self._name}**." if self._name else "No service was seen.")
+
+    def worst(self) -> None:
+        self._study.worst(service=self.service)
 
     def timeline(self) -> None:
         from trueup.reports.boot_charts import timeline_chart

@@ -11,15 +11,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
+from markdown_it import MarkdownIt
 
-from trueup.api import open_store
+from trueup.api import Analysis, config_for
 from trueup.checks.findings import findings
+from trueup.checks.gate import within
 from trueup.checks.judgement import require_environments
 from trueup.checks.source_states import source_states
 from trueup.errors import SourceError
 from trueup.evidence.tables import Evidence, evidence_table
 from trueup.notebook import wording
-from trueup.notebook.demo_store import cached_demo
+from trueup.notebook.finding_the_store import config_near, store_near
 from trueup.reports.drawing import svg_of
 from trueup.reports.sources import describe
 from trueup.reports.text import markdown
@@ -34,10 +36,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 ROWS = 12
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 class Study:
-    """Opens `store`, else $TRUEUP_STORE, else the synthetic demo. `platform` is the Python API."""
+    """Opens `store`, else the one nearby, else the synthetic demo. `platform` is the Python API."""
 
     def __init__(
         self,
@@ -47,11 +50,14 @@ class Study:
         env: str | None = None,
         checks: Sequence[Path] = (),
     ) -> None:
-        self._folder = Path(store or os.environ.get("TRUEUP_STORE") or cached_demo()).expanduser()
+        self._store = Store(Path(store).expanduser()) if store else store_near()
         # papermill reads 2026-03-31 in a YAML file as a date.
         moment = at if at is None or isinstance(at, datetime) else str(at)
-        config = config or os.environ.get("TRUEUP_CONFIG")
-        self.platform = open_store(self._folder, moment, config=config, check_folders=checks)
+        settings = config_for(self._store, config or config_near(self._store))
+        *_, self.until = self._reached = self._store.reaching(moment)
+        first = self._reached[0][0]
+        then = self._store.as_of(first.id if self.until < first.taken_at else moment)
+        self.platform = Analysis(*then, settings, drafts=checks)
         self._envs = [env] if env else []
         self.narrow(env)
 
@@ -68,7 +74,9 @@ class Study:
 
     def say(self, text: str) -> None:
         """Show Markdown. Pass any name from a source through `trueup.reports.text.markdown` first."""
-        _show({"text/markdown": text})
+        # Jupyter's HTML export garbles Markdown in an output. The classes keep a `$` from being maths.
+        shown = f'<div class="tex2jax_ignore mathjax_ignore">{_MARKDOWN.render(text)}</div>'
+        _show({"text/markdown": text, "text/html": shown})
 
     def draw(self, chart: str | alt.TopLevelMixin, width: int = 520) -> None:
         """Show an SVG or an Altair chart as a picture, which needs no script to be seen."""
@@ -77,24 +85,41 @@ class Study:
         _show({"image/svg+xml": str(chart)})
 
     def table(
-        self, columns: list[str], rows: list[tuple[Any, ...]], empty: str = "There are no rows."
+        self,
+        columns: list[str],
+        data: list[tuple[Any, ...]],
+        empty: str = "There are no rows.",
+        rows: int = ROWS,
     ) -> None:
-        self._table(Answer(columns, rows), empty)
+        self._table(Answer(columns, data), empty, rows)
+
+    def witness(self) -> Analysis:
+        """The store as of the first snapshot that can tell of `until`. Use it in a `with` block."""
+        return Analysis(self._reached[0], self._reached[1], self.platform.db.config)
+
+    def command(self, words: str) -> str:
+        """A command on this store, with its config."""
+        is_demo, config = self._store.clock_file.exists(), self.platform.db.config.file
+        store = ".trueup/demo" if is_demo else shlex.quote(os.path.relpath(self._store.folder))
+        own = f" --config {shlex.quote(os.path.relpath(config))}" if config and not is_demo else ""
+        return f"trueup {words} --store {store}{own}"
 
     def sources(self) -> None:
         """Show what was read, and how old it is."""
         db = self.platform.db
-        name, flag = "The store", f"give it {markdown(f'--store {shlex.quote(str(self._folder))}')}"
-        if Store(self._folder).clock_file.exists():
-            name, flag = "The synthetic demo", "run `trueup demo` first and add `--store .trueup/demo`"
+        flags = markdown(self.command("").removeprefix("trueup").strip())
+        name, advice = "The store", f"add {flags}"
+        if self._store.clock_file.exists():
+            name, advice = "The synthetic demo", f"run `trueup demo` first and add {flags}"
+        early = f" No snapshot is as old as {to_the_minute(self.until)}, so this is the first."
         rows = [
             (read.kind, describe(read), source.status, read.captured_at, brief(db.now - read.captured_at))
             for source in self.source_states
             for read in [source.attempt]
         ]
         self.say(
-            f"{name}, as of {to_the_minute(db.now)} (snapshot {db.snapshots[-1].id}). "
-            f"For any command below, {flag}."
+            f"{name}, as of {to_the_minute(db.now)} (snapshot {db.snapshots[-1].id})."
+            f"{early * (self.until < db.now)} For any command below, {advice}."
         )
         self._table(
             Answer(["kind", "source", "status", "read (UTC)", "age"], rows), "No source describes it."
@@ -148,9 +173,12 @@ class Study:
 
     def results(self, *checks: str, service: str | None = None) -> list[Result]:
         """Return the verdicts of these checks or areas; with none, of all."""
-        results = self.platform.judge(checks, self._envs).results
-        here = [result for result in results if not self.env or result.env in (None, self.env)]
+        here = within(self.platform.judge(checks, self._envs), envs=[self.env] if self.env else []).results
         return [result for result in here if service in (None, result.service)]
+
+    def worst(self, *checks: str, service: str | None = None) -> None:
+        """Name the three worst findings, or say that there is none."""
+        self.say(wording.worst(self.results(*checks, service=service), self.platform.checks))
 
     def findings(self, *checks: str, service: str | None = None, rows: int = ROWS) -> None:
         """Show failures grouped by cause, worst first."""
@@ -161,7 +189,7 @@ class Study:
         empty = (
             f"No open finding among {counted(judged, 'verdict')}." if judged else "Nothing could be judged."
         )
-        found = wording.findings_table(findings(results))
+        found = wording.findings_table(findings(results), self.platform.checks)
         self._table(found, f"{empty} The conclusion says what was not seen.", rows)
 
     def conclude(

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from trueup.checks.counts import Tally
-from trueup.checks.findings import Finding, findings
+from trueup.checks.catalogue import Check
+from trueup.checks.counts import Standing, Tally
+from trueup.checks.findings import Finding
 from trueup.checks.judgement import Judgement
 from trueup.checks.source_states import HOW_TO_ADD, SourceState
+from trueup.reports.names import places_of
 from trueup.reports.sources import KIND_NAMES
 from trueup.reports.tabular import as_markdown
 from trueup.reports.text import markdown, printable
@@ -15,6 +17,7 @@ from trueup.store.sandbox import Answer
 from trueup.tables.results import Result
 from trueup.wording import counted, some_of
 
+_WORST = 3
 # The arguments of `trueup scan` that read each kind of source.
 _SCAN_ARGUMENTS = {
     "repo": "PATH",
@@ -74,14 +77,27 @@ def doubts(sources: Sequence[SourceState], needs: Sequence[str]) -> list[str]:
     return [_trouble(source) for source in sources if source.status != "ok" and source.attempt.kind in kinds]
 
 
-def findings_table(found: Sequence[Finding]) -> Answer:
+def findings_table(found: Sequence[Finding], checks: Mapping[str, Check]) -> Answer:
     rows = []
     for finding in found:
         lead = finding.lead
         rows.append(
-            (lead.severity, lead.check_id, _subject(lead), lead.message, len(finding.results), lead.location)
+            (lead.severity, _named(finding, checks), lead.message, len(finding.results), lead.location)
         )
-    return Answer(["severity", "check", "example", "found", "places", "declared in"], rows)
+    return Answer(["severity", "finding", "found", "places", "declared in"], rows)
+
+
+def worst(results: list[Result], checks: Mapping[str, Check]) -> str:
+    standing = Standing.of(results)
+    first = (
+        f"1. **{markdown(_named(one, checks))}.** {_prose(one.lead.message.rstrip('.'))}."
+        for one in standing.findings[:_WORST]
+    )
+    return "\n".join([f"{standing.headline()}\n", *first])
+
+
+def _named(finding: Finding, checks: Mapping[str, Check]) -> str:
+    return f"{checks[finding.lead.check_id].header.title}: {places_of(finding.results)}"
 
 
 def _subject(result: Result) -> str:
@@ -90,7 +106,8 @@ def _subject(result: Result) -> str:
 
 def conclusion(judgement: Judgement, results: list[Result], answers: Mapping[str, str]) -> str:
     """`answers` gives the label before "3 of 10" for each check that answers the question, foremost first."""
-    tally, found = Tally.of(results), findings(results)
+    standing = Standing.of(results)
+    tally, found = standing.tally, standing.findings
     gaps = list(_gaps(judgement, results))
     if not tally.judged:
         parts = ["**No conclusion: nothing could be judged.**"]
@@ -98,23 +115,17 @@ def conclusion(judgement: Judgement, results: list[Result], answers: Mapping[str
             parts.append("What was read holds nothing that these checks look at.")
     elif tally.failing:
         shares = f"{tally.failing:,} of {counted(tally.judged, 'verdict')} fail{'s' * (tally.failing == 1)}"
-        waived = sum(result.verdict == "waived" for result in results)
-        parts = [
-            f"**{counted(len(found), 'open finding')}:** {shares}{f' ({waived} waived)' * bool(waived)}."
-        ]
+        parts = [f"**{standing.headline()}** {shares}{f' ({tally.waived} waived)' * bool(tally.waived)}."]
     elif gaps:
         parts = [f"**No full answer.** Of what could be judged, {tally.passing:,} pass and none fails."]
     else:
         parts = [f"**Nothing fails:** {tally.passing:,} of {counted(tally.judged, 'verdict')} pass."]
-    if tally.judged:
-        parts.append("\n".join(_share(check, words, results) for check, words in answers.items()))
     if found:
-        failures = [result for finding in found for result in finding.results]
-        lead = next(
-            (result for check in answers for result in failures if result.check_id == check), failures[0]
-        )
+        lead = found[0].lead
         said = f"{_subject(lead)}: {lead.message.rstrip('.')}. {lead.fix or ''}"
         parts.append(f"**Start with** {_prose(said.strip())} For its evidence: `trueup explain {lead.id}`.")
+    if tally.judged:
+        parts.append("\n".join(_share(check, words, results) for check, words in answers.items()))
     if gaps:
         parts += ["**Not seen:**", "\n".join(f"- {gap}" for gap in gaps)]
     return "\n\n".join(filter(None, parts))

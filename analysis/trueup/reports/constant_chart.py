@@ -52,7 +52,7 @@ def story_chart(story: Story) -> alt.LayerChart | None:
             start,
             start + (story.now - start) / 2,
             story.proposed,
-            f"would do: {story.in_words(story.proposed)}",
+            f"needs: {story.in_words(story.proposed)}",
         )
         layers += level(advice, _PROPOSED, strokeDash=[6, 4], strokeWidth=1.5)[:1]
         text = layer(advice).mark_text(align="left", dx=4, dy=-9, color=_PROPOSED, fontSize=13)

@@ -105,8 +105,7 @@ class Ledger:
                 for place in _places(result):
                     at_place[result.repo, place].append(result)
             elif result.check_id in _OF_BUDGETS and result.verdict != "unknown":
-                probe = "liveness" if (result.declared or "").count("liveness probe") else "startup"
-                at_place[result.env, f"{result.subject}/{probe}_tries"].append(result)
+                at_place[result.env, f"{result.subject}/startup_tries"].append(result)
         stated = {(row["repo"], row["path"], row["line"]): row["words"] for row in db.rows(_STATED)}
         lines = [
             _line(row | {"recorded": stated.get((row["repo"], row["path"], row["line"]))}, at_place, db.now)
@@ -173,7 +172,9 @@ def _line(row: Record, at_place: dict[object, list[Result]], now: datetime) -> L
         {one.id: one for one in (*at_place.get((row["env"], row["subject"]), []), *shared)}.values()
     )
     failures = sorted(
-        (one for one in results if one.verdict == "fail"), key=lambda one: _ORDER.index(_name(one))
+        (one for one in results if one.verdict == "fail"),
+        # A budget that is far too long lets a stuck pod run up to it, and conflicts with other limits.
+        key=lambda one: (one.check_id != "probes/startup-budget-oversized", _ORDER.index(_name(one))),
     )
     passes = [one for one in results if one.verdict == "pass" and _name(one) != "temporary"]
     verdict, reading = ("not measured" if row["state"] == "unmeasured" else "unknown"), row["observed"]

@@ -103,15 +103,15 @@ class Store:
         return [snapshot for snapshot in snapshots if snapshot.taken_at <= now], now
 
     def reaching(self, at: str | datetime | None) -> tuple[list[Snapshot], datetime, datetime]:
-        """As `as_of`, and the time that was asked for. A time before any snapshot gets the first one.
+        """As `as_of` the first snapshot from that time on, and the time that was asked for.
 
-        A dump tells of the hours before it was scanned, so events from then can still be shown.
+        A dump tells of the hours before it was scanned, so it holds events that no earlier snapshot does.
         """
         snapshots = self.snapshots()
         if at and snapshots and all(one.id != at for one in snapshots):
             asked = utc(at) if isinstance(at, datetime) else parse_time(at)
-            if asked < min(snapshots).taken_at:
-                return *self.as_of(min(snapshots).id), asked
+            if later := [one for one in snapshots if one.taken_at >= asked]:
+                return *self.as_of(min(later).id), asked
         snapshots, now = self.as_of(at)
         return snapshots, now, now
 

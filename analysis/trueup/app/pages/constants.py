@@ -48,7 +48,7 @@ def show(view: View) -> None:
     if wanted and not chosen:
         st.warning("This snapshot does not have the constant that the link names.")
     if chosen := chosen or next(iter(stale), None):
-        story, others = st.columns([5, 2], gap="medium")
+        story, others = st.columns([2, 1], gap="medium")
         with story:
             _story(view, chosen)
         with others:
@@ -115,8 +115,8 @@ def _tiles(line: Line, story: Story) -> list[m.Tile]:
     else:
         tiles.append(m.Tile("Reading", "Not seen", "nothing measured it"))
     if story.proposed:
-        tiles.append(m.Tile("Would do", story.in_words(story.proposed), "with a margin"))
-    return [*tiles, m.Tile("Verdict", cards.constant_tag(line))]
+        tiles.append(m.Tile("Needs", story.in_words(story.proposed), "with a margin; a patch rounds it up"))
+    return tiles
 
 
 def _past_readings(view: View) -> dict[datetime, list[Record]]:

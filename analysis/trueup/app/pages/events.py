@@ -58,7 +58,7 @@ def _split(view: View) -> None:
     count = f"{'At least ' * bool(unresolved)}{direct:,} of {sites:,} publish sites send directly"
     st.subheader(count + (f"; {unresolved:,} could not be resolved" if unresolved else ""), anchor=False)
     st.caption("A direct publish is lost if the process dies after its commit. An outbox row is sent later.")
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns([3, 2], gap="medium")
     with left:
         shown = search(split, "By service", "service_text", "service")
         if shown.is_empty():

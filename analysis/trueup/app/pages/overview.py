@@ -81,7 +81,7 @@ def _findings(view: View, standing: Standing) -> None:
         (st.success if is_whole else st.warning)(literal(f"No findings: {reason}."))
         return
     shown = (standing.urgent or standing.findings)[:MAX_FINDINGS]
-    cards.show_findings(view, shown)
+    m.show(*(cards.finding_card(view, finding, with_fix=True) for finding in shown))
     if more := len(standing.findings) - len(shown):
         m.show_links({f"The other {counted(more, 'finding')}": href(view, "findings")})
 
@@ -109,8 +109,8 @@ def _changes(view: View) -> None:
     earlier = view.snapshots[-2]
     with st.spinner("Comparing with the snapshot before"):
         changed = view.comparison(earlier, view.snapshot)
-    heading = m.anchor(counts_in_words(changed), href(view, "changes"))
-    m.show(m.card(heading, note=f"Against {time_and_age(earlier.taken_at, view.now)}"))
+    heading = m.anchor(f"Against {time_and_age(earlier.taken_at, view.now)}", href(view, "changes"))
+    m.show(m.card(heading, f"{counts_in_words(changed)}."))
 
 
 def _unseen(view: View, standing: Standing) -> None:

@@ -108,7 +108,9 @@ def show(view: View) -> None:
 
 
 def _summary(places: list[Record], results: list[Result]) -> None:
-    owners, standing = sorted({one.team for one in results if one.team}), Standing.of(results)
+    # A few of its results, such as those on a shared file, may be another team's.
+    owners = [team for team, _ in Counter(one.team for one in results).most_common(1) if team]
+    standing = Standing.of(results)
     envs = ", ".join(place["env"] for place in places if place["workloads"] and place["env"])
     code = next((f"{place['path'] or '.'} in {place['repo']}" for place in places if place["repo"]), "")
     m.show_tiles(
@@ -124,14 +126,6 @@ def _summary(places: list[Record], results: list[Result]) -> None:
     )
 
 
-def _watched(view: View, service: str, env: str | None) -> set[str]:
-    listed = view.rows("SELECT env FROM services WHERE service = $service AND env NOTNULL", service=service)
-    envs = [env] if env else [row["env"] for row in listed]
-    with view.analysis() as analysis:
-        kinds = [set(watched(analysis.db, each, service)) for each in envs]
-    return set.intersection(*kinds) if kinds else set()
-
-
 def _timeline(view: View, service: str) -> None:
     st.subheader("Timeline", anchor=False)
     events = view.rows(
@@ -141,18 +135,16 @@ def _timeline(view: View, service: str) -> None:
         advice = prose(f"Each `{command('scan')}` adds to this history.")
         st.info(f"No commit, rollout, kill or alert was seen in what was read. {advice}")
         return
+    envs = [env for env, _ in Counter(event["env"] for event in events).most_common() if env]
     with st.container(width=260):
-        env = widgets.choose(
-            "Environment", sorted({e["env"] for e in events} - {None}), "env", "All environments"
-        )
-    shown = [event for event in events if env is None or event["env"] in (env, None)]
-    if not shown:
-        widgets.filtered_out(len(events), "events")
-        return
-    st.altair_chart(timeline_chart(shown, _watched(view, service, env)), width="stretch")
+        env = widgets.choose("Environment", envs, "env") if envs else None
+    shown = [event for event in events if event["env"] in (env, None)]
+    with view.analysis() as analysis:
+        spans = watched(analysis.db, env, service)
+    st.altair_chart(timeline_chart(shown, spans), width="stretch")
     st.caption(
         "Alerts are those whose labels name this service. A pod keeps only its last restart. "
-        "An empty lane is unknown unless its source was read in every environment shown."
+        "A lane is unknown unless its source was read."
     )
     columns = {
         "happened_at": "When (UTC)",

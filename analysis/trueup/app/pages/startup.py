@@ -153,11 +153,12 @@ def _tried_probe(name: str, live: ProbeTiming, boots: list[Record]) -> ProbeTimi
     if any(boot["unready_s"] != boot["at_least_s"] for boot in boots):
         st.session_state["try-until_ready"] = st.query_params.get("until_ready") == "1"
         assumed = st.checkbox(
-            "Assume it fails until the pod is ready",
+            "Until ready",
             key="try-until_ready",
             on_change=keep,
             args=("until_ready",),
-            help="Boots end at readiness. This probe asks something else and may pass sooner, "
+            help="Assume that this probe fails until the pod is ready. Boots end at readiness. "
+            "This probe asks something else and may pass sooner, "
             'so without this assumption a slow boot only "may be killed".',
         )
     probe = replace(live, **values, fails_until_ready=assumed)

@@ -10,7 +10,8 @@ from trueup.tables.results import UNOWNED
 from trueup.wording import counted
 
 Section = Iterator[b.Block]
-_MAX_OF_A_TEAM = 10
+# As many as fit on its page.
+_MAX_OF_A_TEAM = 5
 _LONGEST_SENTENCE = 260
 _HEADLINES = {
     "fixed": "fixed",
@@ -100,8 +101,13 @@ def _other_findings(items: list[Item], *, on_team_page: bool) -> Section:
     if rest := items[ACTIONS:]:
         most = _MAX_OF_A_TEAM if on_team_page else b.MAX_ROWS
         yield b.Heading("Also open", 3 if on_team_page else 2, starts_page=not on_team_page)
-        rows = [(named(item), item.finding.lead.severity, _age(item), item.owner) for item in rest]
+        rows = [(named(item), item.finding.lead.severity, _age(item), _short(item.owner)) for item in rest]
         yield from b.table(["Finding", "Severity", "Open for", "Owner"], rows, most=most)
+
+
+def _short(owner: str) -> str:
+    lead, others, _ = owner.partition(", with ")
+    return f"{lead} (shared)" if others else lead
 
 
 def _age(item: Item) -> str:

@@ -57,7 +57,8 @@ def compared(
     worse = [item for item in serious if item.change in ("new", "regressed") and not item.newly_visible]
     rest = (
         f"{now.headline()} At the end of {against} there {'was' if len(before.urgent) == 1 else 'were'} "
-        f"{len(before.urgent):,} to act on. Of such findings, {len(better):,} fixed and {len(worse):,} added."
+        f"{len(before.urgent):,} to act on. "
+        f"Of those, {_were(len(better))} fixed. Since then, {_were(len(worse))} added."
     )
     if visible := sum(item.newly_visible for item in serious):
         rest += f" Another {visible:,} could not be seen before, and so count neither way."
@@ -76,7 +77,9 @@ def fixed(changes: list[Item]) -> Iterator[tuple[str, str]]:
     for change in ("fixed", "fixed in part"):
         if items := [item for item in changes if item.change == change]:
             more = f"; and {len(items) - _MAX_NAMED:,} more" * (len(items) > _MAX_NAMED)
-            yield f"{len(items):,} {change}.", "; ".join(map(named, items[:_MAX_NAMED])) + f"{more}."
+            minor = sum(item.finding.lead.severity == "info" for item in items)
+            aside = f" ({minor:,} only for information)" * bool(minor)
+            yield f"{len(items):,} {change}{aside}.", "; ".join(map(named, items[:_MAX_NAMED])) + f"{more}."
 
 
 def blind_spots(review: Review) -> Iterator[tuple[str, str]]:
@@ -109,6 +112,10 @@ def blind_spots(review: Review) -> Iterator[tuple[str, str]]:
     if ids := [check for checks in review.not_run.values() for check in checks]:
         areas = dict.fromkeys(area_of(check).lower() for check in ids)
         yield f"{counted(len(ids), 'check')} lacked a source.", f"They are about {some_of(list(areas), 5)}."
+
+
+def _were(count: int) -> str:
+    return f"{count or 'none'} {'were' if count > 1 else 'was'}"
 
 
 def _sentence(words: str) -> str:
