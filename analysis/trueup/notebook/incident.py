@@ -62,7 +62,7 @@ class Incident:
         study.say(f"Looking at **{self._name}**." if self._name else "No service was seen.")
 
     def worst(self) -> None:
-        self._study.worst(service=self.service)
+        self._study.worst(*_SUSPECTS, service=self.service)
 
     def timeline(self) -> None:
         from trueup.reports.boot_charts import timeline_chart

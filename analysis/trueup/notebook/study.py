@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -75,7 +76,8 @@ class Study:
     def say(self, text: str) -> None:
         """Show Markdown. Pass any name from a source through `trueup.reports.text.markdown` first."""
         # Jupyter's HTML export garbles Markdown in an output. The classes keep a `$` from being maths.
-        shown = f'<div class="tex2jax_ignore mathjax_ignore">{_MARKDOWN.render(text)}</div>'
+        rendered = re.sub("<(t[dh])>", r'<\1 style="text-align:left">', _MARKDOWN.render(text))
+        shown = f'<div class="tex2jax_ignore mathjax_ignore">{rendered}</div>'
         _show({"text/markdown": text, "text/html": shown})
 
     def draw(self, chart: str | alt.TopLevelMixin, width: int = 520) -> None:

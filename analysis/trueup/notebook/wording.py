@@ -121,7 +121,8 @@ def conclusion(judgement: Judgement, results: list[Result], answers: Mapping[str
     else:
         parts = [f"**Nothing fails:** {tally.passing:,} of {counted(tally.judged, 'verdict')} pass."]
     if found:
-        lead = found[0].lead
+        failures = [result for finding in found for result in finding.results]
+        lead = next((result for result in failures if result.check_id in answers), failures[0])
         said = f"{_subject(lead)}: {lead.message.rstrip('.')}. {lead.fix or ''}"
         parts.append(f"**Start with** {_prose(said.strip())} For its evidence: `trueup explain {lead.id}`.")
     if tally.judged:

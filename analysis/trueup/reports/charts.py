@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Any, Literal
 
-from trueup.reports.drawing import render, svg_of
+from trueup.reports.drawing import FONT, render, svg_of
 from trueup.reports.text import printable
 from trueup.wording import counted, significant
 
@@ -22,8 +22,6 @@ MAX_BARS = 40
 _MAX_MARKERS = 40
 _DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 3]]
 _MARKERS = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"]
-# vl-convert carries the first, so text is measured alike on every machine. The others are as wide.
-_FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 # Rows and series go by number, so that equal labels stay apart and no name reaches an expression.
 _LABEL = "labels[datum.value]"
 # Light, then dark.
@@ -147,7 +145,7 @@ def _drawn(chart: Any, labels: list[str], title: str, caption: str, description:
     ink = _inks(theme)
     label = {"title": None, "labelColor": ink["text"], "labelFontSize": 12.5, "labelLimit": 340}
     chart = chart.add_params(alt.param("labels", labels)).configure(
-        font=_FONT,
+        font=FONT,
         background=ink["paper"],
         aria=False,
         view={"stroke": None},

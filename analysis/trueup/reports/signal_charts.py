@@ -283,6 +283,8 @@ def _grid(
         labelFontSize=12,
         labelLimit=200,
         labelOverlap=False,
+        # A second line grows downwards.
+        labelPadding=4 if slanted else 16,
         ticks=False,
         domain=False,
     )

@@ -8,7 +8,7 @@ import os
 import secrets
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -67,11 +67,22 @@ class Cache:
                 return f"read_parquet({literal(path)}, hive_partitioning = false)", entry["note"]
         return None
 
-    def write_rows(self, key: str, connection: Connection, query: str, note: object) -> None:
+    def write_rows(
+        self,
+        key: str,
+        connection: Connection,
+        query: str,
+        note: object,
+        once_read: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`once_read` may freeze the cache, and then the rows are not kept."""
         if self.frozen:
             return
         with contextlib.suppress(OSError, duckdb.Error), self._unfinished() as path:
             run(connection, f"COPY ({query}) TO {literal(path)} (FORMAT parquet)")
+            once_read()
+            if self.frozen:
+                return
             digest, earlier = _digest(path), self.read(key)
             path.replace(self._folder / f"{key}.{digest}.parquet")
             self.write(key, {"digest": digest, "note": note})

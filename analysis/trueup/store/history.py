@@ -19,14 +19,13 @@ from trueup.store.snapshot_file import (
     run_over,
     scan,
 )
-from trueup.store.sql import Connection, column_types, create_table, literal, run
+from trueup.store.sql import Connection, column_types, literal, run
 from trueup.tables import TABLES
 
 _CONTENTS = key_of("files and whether they were verified", FORMAT_VERSION)
 # Each opening reads this many files whole, newest first, so that damage to an old one comes to light. Until
 # then, DuckDB still tests the checksum of each block that a query reads.
 VERIFIED_AT_ONCE = 10
-_MONTH = "internal.month_of_rows"
 
 
 class _File(TypedDict):
@@ -70,11 +69,9 @@ class History:
 
     def load(self, name: str, into: str, snapshots: list[Snapshot]) -> None:
         for month, files in _by_month(snapshots).items():
-            if self._cache is None:
+            if not (self._cache and self._load_month(self._cache, name, into, month, files)):
                 rows = f"SELECT {known_columns(name)} FROM {scan(files, name)}"
                 run_over(self._connection, f"INSERT INTO {into} BY NAME {rows}", files, name)
-            else:
-                self._load_month(self._cache, name, into, month, files)
 
     def _recognise(self, snapshot: Snapshot, known: _File | None) -> _File:
         try:
@@ -89,38 +86,33 @@ class History:
             return known | {"fingerprint": current}
         return _File(fingerprint=current, mark=mark, row_counts={}, is_verified=False)
 
-    def _load_month(self, cache: Cache, name: str, into: str, month: str, snapshots: list[Snapshot]) -> None:
-        types = column_types(TABLES[name])
-        key = key_of("history", FORMAT_VERSION, name, types, month)
+    def _load_month(self, cache: Cache, name: str, into: str, month: str, snapshots: list[Snapshot]) -> bool:
+        """Whether the cache gave the rows, once it was given those that it lacked."""
+        key = key_of("history", FORMAT_VERSION, name, column_types(TABLES[name]), month)
         marks = {self.marks[snapshot]: snapshot for snapshot in snapshots}
-
-        def take(rows: str, held: list[str]) -> None:
-            wanted = _among(marks) if len(held) > len(marks) else ""
-            run(self._connection, f"INSERT INTO {into} SELECT * EXCLUDE (_file) FROM {rows} {wanted}")
-
         rows, held = cache.read_rows(key) or ("", [])
-        if marks.keys() <= set(held):
-            with contextlib.suppress(duckdb.Error):
-                return take(rows, held)
-        create_table(self._connection, _MONTH, types | {"_file": "VARCHAR"})
-        held = sorted({file["mark"] for file in self._files.values()}.intersection(held))
-        try:
-            if held:
-                run(self._connection, f"INSERT INTO {_MONTH} FROM {rows} {_among(held)}")
-        except duckdb.Error:
-            held = []
-        if new := [mark for mark in marks if mark not in held]:
-            files = [marks[mark] for mark in new]
+        if new := {mark: snapshot for mark, snapshot in marks.items() if mark not in held}:
+            held = sorted({file["mark"] for file in self._files.values()}.intersection(held))
+            files = list(new.values())
             mark_of_file = f"[{', '.join(map(literal, new))}][file_index::BIGINT + 1]"
-            read = f"SELECT {known_columns(name)}, {mark_of_file} AS _file FROM {scan(files, name)}"
-            run_over(self._connection, f"INSERT INTO {_MONTH} BY NAME {read}", files, name)
-            self.check_unchanged(files)
-        in_order = held + new == sorted(held + new)
-        ordered = f"FROM {_MONTH}" if in_order else f"FROM {_MONTH} ORDER BY _file, rowid"
-        cache.write_rows(key, self._connection, ordered, sorted(held + new))
-        take(f"({ordered})", held + new)
-        run(self._connection, f"DROP TABLE {_MONTH}")
-        return None
+            query = f"SELECT {known_columns(name)}, {mark_of_file} AS _file FROM {scan(files, name)}"
+            if held:
+                query = f"FROM {rows} {_among(held)} UNION ALL BY NAME {query}"
+            if [*held, *new] != sorted([*held, *new]):
+                query = f"FROM ({query}) ORDER BY _file, row_number() OVER ()"
+            cache.write_rows(
+                key, self._connection, query, sorted([*held, *new]), lambda: self.check_unchanged(files)
+            )
+            rows, held = cache.read_rows(key) or ("", [])
+        if marks.keys() <= set(held):
+            wanted = _among(marks) if len(held) > len(marks) else ""
+            with contextlib.suppress(duckdb.Error):
+                run(
+                    self._connection,
+                    f"INSERT INTO {into} BY NAME SELECT * EXCLUDE (_file) FROM {rows} {wanted}",
+                )
+                return True
+        return False
 
 
 def _by_month(snapshots: list[Snapshot]) -> dict[str, list[Snapshot]]:
