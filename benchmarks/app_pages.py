@@ -48,12 +48,15 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         year = build_year_store(given.year or Path(scratch, "year"))
         snapshots = year.snapshots()
-        stores = [copy_of(year, some, Path(scratch, str(len(some)))) for some in (snapshots[-1:], snapshots)]
+        alone, pair, whole = (
+            copy_of(year, snapshots[-n:], Path(scratch, str(n))) for n in (1, 2, len(snapshots))
+        )
         # Imports are paid for here, and by neither side.
-        first_visit(stores[0], "startup")
+        first_visit(alone, "startup")
         print("| Page | One snapshot s | Year s | Ratio |\n|---|--:|--:|--:|")
         for page in pages:
-            one, many = (first_visit(store, page) for store in stores)
+            # One snapshot has no changes to show.
+            one, many = (first_visit(store, page) for store in (pair if page == "changes" else alone, whole))
             ratio = f"{many / one:.1f}{' (miss)' * (many > TARGET * one)}"
             print(f"| {page_modules()[page].TITLE} | {one:.2f} | {many:.2f} | {ratio} |", flush=True)
             missed |= many > TARGET * one

@@ -6,7 +6,7 @@ unit: constants
 */
 SELECT
     name,
-    concat_ws(' ', format('{:g}', value), nullif(unit, 'count')) AS value,
+    concat_ws(' ', format('{:.15g}', value), nullif(unit, 'count')) AS value,
     coalesce(set_at::DATE::VARCHAR, 'cannot tell (' || dating || ')') AS set_on,
     format('{:g}', recorded) || coalesce(' ' || recorded_unit, '') || coalesce(' on ' || recorded_on, '') AS sized_for,
     format('{:g}', format('{:.3g}', reading)::DOUBLE) || coalesce(' ' || reading_unit, '') || coalesce(' in ' || reading_env, '') AS reading,

@@ -1,3 +1,6 @@
+"""The main journeys, on a laptop and on a phone."""
+
+import csv
 import shutil
 from urllib.parse import parse_qs, urlsplit
 
@@ -5,46 +8,87 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.browser import chromium, serving, settle
-from trueup.store.folder import Store
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 expect.set_options(timeout=60_000)
 
+_CUT_OFF = """[...document.querySelectorAll('.tu .card, .tu.tiles b, .tu .steps span')]
+    .filter(one => one.scrollWidth > one.clientWidth + 1 || one.getBoundingClientRect().right > innerWidth)
+    .map(one => one.innerText)"""
 
-def parameter(tab, name):
-    return parse_qs(urlsplit(tab.url).query)[name][0]
+
+@pytest.fixture(scope="module")
+def visit(demo_store):
+    """`visit("findings", 390)` opens a page as a new visitor."""
+    requested = []
+    with serving(demo_store) as url, chromium() as browser:
+
+        def opened(page, width=1024):
+            tab = browser.new_page(viewport={"width": width, "height": 900})
+            tab.on("request", lambda request: requested.append(request.url))
+            tab.goto(f"{url}/{page}")
+            return tab
+
+        yield opened
+    assert {urlsplit(address).hostname for address in requested} <= {"127.0.0.1", None}
 
 
-def test_overview_finding_evidence_and_a_deep_link(dump_store, dump, tmp_path, trueup):
-    store = shutil.copytree(dump_store, tmp_path / "store")
-    pinned = Store(store).snapshots()[-1].id
-    with serving(store) as url, chromium() as browser:
-        tab = browser.new_page(viewport={"width": 1440, "height": 1200})
-        requested = []
-        tab.on("request", lambda request: requested.append(request.url))
-        tab.goto(url)
-        settle(tab)
-        tab.locator("a[href*='startup-budget-oversized']").click()
-        expect(tab.get_by_text("Confirm it without trueup")).to_be_visible()
-        settle(tab)
-        first = parameter(tab, "finding")
+def shows(tab, words):
+    expect(tab.get_by_test_id("stMain")).to_contain_text(words)
+    settle(tab)
+    assert tab.evaluate(_CUT_OFF) == []
 
-        tab.locator(".dvn-scroller").first.click(position={"x": 300, "y": 35 * 2 + 17})
-        tab.wait_for_url(lambda address: first not in address)
-        settle(tab)
-        chosen, deep_link = parameter(tab, "finding"), tab.url
-        tab.get_by_role("tab", name="Waiver").click()
-        waiver = tab.locator("code", has_text="[[waiver]]").inner_text().partition("expires")[0]
 
-        tab.get_by_test_id("stSidebar").get_by_role("link", name="Evidence").click()
-        expect(tab.locator("code", has_text="trueup:evidence").first).to_contain_text(pinned)
-        assert parameter(tab, "snapshot") == pinned
+@pytest.mark.parametrize("width", [1024, 390])
+def test_from_the_overview_to_a_finding_and_a_stale_constant(visit, width):
+    tab = visit("", width)
+    shows(tab, "53 findings to act on, 5 of them critical")
+    tab.get_by_role("link", name="Events wait in an outbox: loyalty").click()
+    shows(tab, "Owner: accounts · delivery/relay-stalled")
+    shows(tab, "12 rows are waiting")
 
-        # The app, another process, has the store open.
-        assert trueup("collect", "--dump", dump, "--env", "prod", "--store", store).status == 0
-        tab.goto(deep_link)
-        expect(tab.get_by_text("There is a newer snapshot")).to_be_visible()
-        tab.get_by_role("tab", name="Waiver").click()
-        expect(tab.locator("code", has_text="[[waiver]]")).to_contain_text(waiver)
-        assert (parameter(tab, "snapshot"), parameter(tab, "finding")) == (pinned, chosen)
-        assert {urlsplit(address).hostname for address in requested} <= {"127.0.0.1", None}
+    tab.go_back()
+    tab.get_by_role("link", name="memory limit of 512Mi").click()
+    shows(tab, "+            memory: 1100Mi")
+    assert tab.locator(".tiles b").all_inner_texts()[:2] == ["512Mi", "501 MiB"]
+    shows(tab, "Set on 2026-04-08 in commit")
+    tab.close()
+
+
+def test_back_from_a_finding_keeps_the_choices_made(visit):
+    tab = visit("service")
+    settle(tab)
+    tab.get_by_role("combobox", name="Service").click()
+    tab.keyboard.type("billing")
+    tab.keyboard.press("Enter")
+    tab.get_by_role("link", name="Startup budget far exceeds observed boots: billing").click()
+    shows(tab, "failureThreshold: 360")
+    expect(tab.get_by_role("link", name="Its boots")).to_be_visible()
+    tab.go_back()
+    shows(tab, "services/billing in harbourline")
+    assert parse_qs(urlsplit(tab.url).query)["service"] == ["billing"]
+    tab.close()
+
+
+def run(tab, query):
+    tab.get_by_role("textbox", name="Query").fill(query)
+    tab.get_by_role("button", name="Run", exact=True).click()
+
+
+def test_sql_shows_and_downloads_every_digit_and_a_slow_query_holds_up_nobody(visit):
+    tab = visit("sql")
+    settle(tab)
+    run(tab, "SELECT 25714688 a, 0.99996::DOUBLE b, 1782118800123::DOUBLE c")
+    cells = tab.locator("[role=gridcell]")
+    expect(cells).to_have_text(["25714688", "0.99996", "1782118800123"])
+    tab.get_by_role("textbox", name="Query").fill("SELECT 'never run'")
+    with tab.expect_download() as saved:
+        tab.get_by_role("button", name="Download CSV").click()
+    assert list(csv.reader(saved.value.path().read_text().splitlines()))[1] == cells.all_text_contents()
+
+    run(tab, "SELECT max(hash(range)) FROM range(1e13::BIGINT)")
+    running = tab.get_by_text("Running the query")
+    expect(running).to_be_visible()
+    other = visit("alerts")
+    shows(other, "Alerts that cannot fire: 9 of 10")
+    assert running.is_visible()

@@ -1,8 +1,8 @@
 import pytest
 
-from trueup.app.navigation import page_modules
+from trueup.app.navigation import UNLISTED, page_modules
 
-pytestmark = pytest.mark.parametrize("page", page_modules())
+pytestmark = pytest.mark.parametrize("page", [page for page in page_modules() if page not in UNLISTED])
 
 
 def test_on_the_demo(page, demo_store, open_page):

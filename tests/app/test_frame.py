@@ -1,3 +1,4 @@
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -7,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import trueup as package
+from tests.app.screen import cards, said, tables, tiles
 from trueup import api
 from trueup.app import view as views
 from trueup.app.text import literal
@@ -19,33 +21,43 @@ OVERSIZED = "probes/startup-budget-oversized"
 BILLING = finding_id(OVERSIZED, "prod", "harbourline/Deployment/billing/app")
 
 
-def test_the_overview_shows_declared_beside_observed(demo_store, open_page):
+def test_the_overview_opens_on_what_to_do_what_is_stale_what_changed_and_what_was_not_seen(
+    demo_store, open_page
+):
     app = open_page(demo_store, "overview")
-    assert any("Declared" in text.value and "threshold 360" in text.value for text in app.markdown)
-    assert "cluster: prod" in list(app.dataframe[0].value["source"])
+    shown = cards(app)
+    assert shown[0].startswith("Critical") and "Do: Add" in shown[0] and "Owner: platform" in shown[0]
+    for words in ("Outgrown memory limit of 512Mi", "2 fixed in part", "40 results could not be judged"):
+        assert any(words in card for card in shown), words
+
+
+def test_what_could_not_be_judged_is_not_zero(failed_store, open_page):
+    shown = tiles(open_page(failed_store, "overview"))
+    assert (shown["To act on"], shown["Stale constants"]) == ("Not seen", "Not seen")
 
 
 def test_a_finding_comes_with_its_sql_line_command_patch_and_waiver(demo_store, open_page):
-    code = [block.value for block in open_page(demo_store, "findings", finding=BILLING).code]
+    code = [block.value for block in open_page(demo_store, "finding", id=BILLING).code]
     for start in ("failureThreshold: 360", "kubectl", "[[waiver]]"):
-        assert any(block.startswith(start) for block in code), start
+        assert any(start in block for block in code), start
     assert any("SELECT" in block for block in code)
     assert any("\n+++ " in block for block in code)
 
 
-def test_filters_come_from_the_link_and_go_back_into_it(demo_store, open_page):
-    app = open_page(demo_store, "findings", env="prod", service="billing")
-    rows = app.dataframe[0].value
-    assert set(rows["env"]) == {"prod"} and all("billing" in subject for subject in rows["subject"])
-    assert len(set(rows["verdict"])) > 1
-    app.selectbox(key="choose-verdict").select("pass").run()
-    assert set(app.dataframe[0].value["verdict"]) == {"✓ Pass"}
-    assert app.query_params["verdict"] in ("pass", ["pass"])
+def test_filters_come_from_the_link_go_back_into_it_and_say_what_they_hide(demo_store, open_page):
+    app = open_page(demo_store, "findings", team="checkout", verdict="fail")
+    app.selectbox(key="choose-env").select("prod").run()
+    assert app.query_params["env"] in ("prod", ["prod"])
+    assert {row["Environment"] for row in tables(app)[0]} <= {"prod", ""}
+    assert re.search(
+        r"hide \d+ failing results. Of those shown, \d+ belong to no environment", said(app.caption)
+    )
 
 
 def test_a_link_to_what_is_gone_gets_a_sentence(demo_store, open_page):
-    app = open_page(demo_store, "findings", team="gone", finding="gone")
-    assert "match these filters" in app.info[0].value and "no finding gone" in app.warning[0].value
+    app = open_page(demo_store, "findings", team="gone")
+    assert "match these filters" in app.info[0].value
+    assert "no finding gone" in open_page(demo_store, "finding", id="gone").warning[0].value
     app = open_page(demo_store, "overview", snapshot="gone")
     assert (
         "no snapshot gone" in app.error[0].value
@@ -93,9 +105,9 @@ def test_an_open_app_sees_its_collector_die(dump_store, open_page, monkeypatch, 
         limit = captured + analysis.db.config.max_age
     for now, stale in ((limit - timedelta(seconds=1), False), (limit + timedelta(seconds=1), True)):
         (store / "clock").write_text(now.isoformat())
-        assert any("is stale" in warning.value for warning in open_page(store, "overview").warning) == stale
+        assert any("stale" in warning.value for warning in open_page(store, "overview").warning) == stale
         app = open_page(store, "environments")
-        assert ("could not be seen" in app.subheader[0].value) == stale
+        assert ("Not seen" in app.subheader[0].value) == stale
         assert (b"? stale" in app.get("vega_lite_chart")[0].proto.SerializeToString()) == stale
 
 
@@ -144,7 +156,9 @@ def test_code_in_a_fix_is_shown_as_code(demo_store, open_page):
     store = Store(demo_store)
     view = views.open_view(store, store.snapshots(), api.config_for(store, None), newest=True)
     result = next(result for result in view.results.values() if "`" in (result.fix or ""))
-    app = open_page(demo_store, "findings", finding=result.id)
-    _, inline, _ = MarkdownIt().parse(next(m.value for m in app.markdown if m.value.startswith("**Fix.")))
+    app = open_page(demo_store, "finding", id=result.id)
+    _, inline, _ = MarkdownIt().parse(
+        next(m.value for m in app.markdown if m.value.startswith("**What to do."))
+    )
     assert result.fix.split("`")[1] in [t.content for t in inline.children if t.type == "code_inline"]
     assert not any("`" in token.content for token in inline.children)

@@ -3,18 +3,19 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+from tests.app.screen import cards, said, tables
 from trueup.reports import signal_charts
 
 
 @pytest.mark.parametrize(
     ("page", "section", "headline"),
     [
-        ("alerts", "Alerts", "of 10 alerts cannot fire"),
+        ("alerts", "From scrape to person", "cannot fire: 9 of 10"),
         ("alerts", "Silent services", "of 17 services are silent"),
-        ("alerts", "Metric inventory", "have no series"),
+        ("alerts", "Metrics", "have no series"),
         ("events", "Direct or outbox", "195 of 244 publish sites"),
         ("events", "Call chains", "Call chain"),
-        ("events", "Outboxes", "14 of 14 outboxes"),
+        ("events", "Outboxes", "never swept: 14 of 14"),
         ("events", "Errors", "swallow their error"),
         ("environments", "Declared and found", "1 of 4 environments"),
         ("environments", "Sync policy", "How 82 Argo CD"),
@@ -28,17 +29,22 @@ def test_each_section_opens_from_its_link(open_page, demo_store, page, section, 
 
 
 def test_the_inventory_is_searched_by_words_not_patterns(open_page, demo_store):
-    app = open_page(demo_store, "alerts", section="Metric inventory", metric_text="BACKLOG outbox")
-    assert app.dataframe[0].value[["metric", "standing"]].values.tolist() == [
-        ["messaging_outbox_backlog", "has series"]
-    ]
-    app = open_page(demo_store, "alerts", section="Metric inventory", metric_text=".*(")
+    app = open_page(demo_store, "alerts", section="Metrics", metric_text="BACKLOG outbox")
+    assert [row["Metric"] for row in tables(app)[0]] == ["messaging_outbox_backlog"]
+    app = open_page(demo_store, "alerts", section="Metrics", metric_text=".*(")
     assert "match these filters" in app.info[0].value
+
+
+def test_a_search_says_how_many_alerts_it_hides(open_page, demo_store):
+    app = open_page(demo_store, "alerts", alert_text="DeadLetters")
+    [card] = cards(app)
+    assert "Has series ✕ no Loaded ✓ yes" in card
+    assert "hide 9 of 10 rows" in said(app.caption)
 
 
 def test_drift_without_a_repository_says_what_to_collect(open_page, dump_store):
     app = open_page(dump_store, "environments", section="Drift")
-    assert "No repository has been collected" in app.info[0].value
+    assert "no repository has been collected" in app.info[0].value
 
 
 def test_a_large_grid_keeps_its_one_silent_cell_and_says_what_it_left_out():

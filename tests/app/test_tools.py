@@ -5,16 +5,13 @@ import tempfile
 
 import pytest
 
+from tests.app.screen import said, tables, tiles
 from trueup.api import open_store
 from trueup.app.pages.sql import EXAMPLES
 from trueup.reports.schema import columns_of, tables_about
 from trueup.store.folder import Store
 
 SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "data": {"key": "aHVudGVyMg=="}}
-
-
-def said(elements):
-    return " ".join(element.value for element in elements).replace("\\", "")
 
 
 def test_a_copied_block_verifies(demo_store, open_page, tmp_path):
@@ -50,17 +47,17 @@ def test_evidence_without_its_source_gives_the_command(dump_store, open_page):
 def test_lost_coverage_comes_before_findings(dump, open_page, trueup, tmp_path):
     for path in (dump, tmp_path / "missing.json"):
         trueup("collect", "--dump", path, "--env", "prod", "--store", tmp_path / "store")
-    app = open_page(tmp_path / "store", "compare")
+    app = open_page(tmp_path / "store", "changes")
     assert [heading.value for heading in app.subheader] == ["Coverage", "Findings"]
     assert "Less is seen" in said(app.warning)
-    counts = {metric.label: int(metric.value) for metric in app.metric}
+    counts = {name: int(count) for name, count in tiles(app).items()}
     assert counts["No longer observable"] > counts["Fixed"] == counts["Removed"] == 0
 
 
 def test_a_comparison_with_a_pruned_snapshot_shows_no_other(demo_store, open_page):
-    app = open_page(demo_store, "compare", then="20200101T000000Z-00000000")
+    app = open_page(demo_store, "changes", then="20200101T000000Z-00000000")
     assert "trueup snapshots" in said(app.error)
-    assert not app.metric
+    assert not tiles(app)
 
 
 def test_a_review_is_built_only_on_request(dump_store, open_page):
@@ -77,7 +74,7 @@ def test_an_example_gives_rows_and_a_link(name, demo_store, open_page):
     app.button(key=f"example-{name}").click().run()
     assert app.text_area[0].value == EXAMPLES[name]
     assert "SELECT" in str(app.query_params["q"])
-    assert len(app.dataframe) == 2
+    assert len(app.dataframe[0].value) > 0
 
 
 @pytest.mark.parametrize(
@@ -86,7 +83,7 @@ def test_an_example_gives_rows_and_a_link(name, demo_store, open_page):
 def test_bad_sql_gets_a_sentence_and_keeps_the_browser(query, words, dump_store, open_page):
     app = open_page(dump_store, "sql", q=query)
     assert words in said(app.error)
-    assert "verdict" in list(app.dataframe[0].value["column"])
+    assert "verdict" in [row["Column"] for row in tables(app)[0]]
 
 
 def test_any_type_of_answer_is_shown(dump_store, open_page):
@@ -108,7 +105,7 @@ def upload(open_page, tmp_path, monkeypatch):
 
     def uploaded(name, content):
         app = open_page(tmp_path / "store", "sql")
-        app.file_uploader[0].set_value((name, content, "application/octet-stream")).run()
+        app.file_uploader[0].set_value([(name, content, "application/octet-stream")]).run()
         assert not (tmp_path / "store").exists()
         app.button(key="collect_upload").click().run()
         assert not app.exception
@@ -125,12 +122,48 @@ def test_an_upload_is_collected_once_and_not_kept(dump, upload, tmp_path):
     assert app.header[0].value == "SQL"
     [snapshot] = Store(tmp_path / "store" / "upload").snapshots()
     kept = [path for path in (tmp_path / "store").rglob("*") if path.is_file() and path.name != ".gitignore"]
-    assert [path for path in kept if path.parent.name not in ("snapshot-cache", "digest-key")] == [
-        snapshot.path
-    ]
+    assert [
+        path for path in kept if path.parent.name not in ("snapshot-cache", "digest-key", "made-in-the-app")
+    ] == [snapshot.path]
     for path in kept:
         content = path.read_bytes()
         assert b"aHVudGVyMg" not in (gzip.decompress(content) if path.suffix == ".gz" else content)
+
+
+def test_pods_alone_give_workloads_and_a_first_run_can_be_added_to_and_started_again(
+    dump, upload, open_page, tmp_path
+):
+    pods = [item for item in json.loads(dump.read_text())["items"] if item["kind"] == "Pod"]
+    content = json.dumps({"kind": "List", "items": pods}).encode()
+    upload("pods.json", content)
+    assert "20 workloads" in tables(open_page(tmp_path / "store", "sources"))[0][0]["What was read"]
+    assert tiles(open_page(tmp_path / "store", "constants"))["In force"] == "3630 s"
+    app = open_page(tmp_path / "store", "service", service="billing")
+    assert any(row.get("Probe") == "startup" for table in tables(app) for row in table)
+
+    app = open_page(tmp_path / "store", "sources")
+    app.file_uploader[0].set_value(
+        [(name, content, "application/json") for name in ("a.json", "b.json")]
+    ).run()
+    for position, env in enumerate(("staging", "test")):
+        app.text_input(key=f"upload_env_{position}").set_value(env)
+    app.button(key="collect_upload").click().run()
+    assert len(tables(app)[0]) == 3
+    app.checkbox(key="sure").check().run()
+    app.button(key="start_again").click().run()
+    assert app.title[0].value == "Welcome to trueup"
+
+
+def test_starting_again_keeps_what_a_terminal_collected(dump, upload, open_page, trueup, tmp_path):
+    upload("dump.json", dump.read_bytes())
+    assert "store/upload; give that as --store" in trueup("check", "--store", "store").stderr
+    store = Store(tmp_path / "store/upload")
+    trueup("collect", "--dump", dump, "--env", "prod", "--store", store.folder)
+    _, from_terminal = store.snapshots()
+    app = open_page(tmp_path / "store", "sources")
+    app.checkbox(key="sure").check().run()
+    app.button(key="start_again").click().run()
+    assert store.snapshots() == [from_terminal]
 
 
 @pytest.mark.parametrize(

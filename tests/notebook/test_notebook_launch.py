@@ -17,6 +17,14 @@ def test_a_mistyped_path_is_refused_before_anything_starts(trueup, started, opti
     assert (run.status, "mistyped" in run.stderr, started) == (2, True, [])
 
 
+def test_the_config_beside_it_and_the_port_are_handed_on(trueup, started, tmp_path):
+    (tmp_path / "trueup.toml").write_text("")
+    trueup("collect", "--dump", "absent.json")
+    trueup("notebook", "far/away", "--port", "9000")
+    [(arguments, env)] = started
+    assert ("--port=9000" in arguments, env["TRUEUP_CONFIG"]) == (True, str(tmp_path / "trueup.toml"))
+
+
 def test_with_no_store_it_says_that_the_demo_is_shown(trueup, started):
     assert "synthetic demo" in trueup("notebook").stdout
     [(_, env)] = started

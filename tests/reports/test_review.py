@@ -22,7 +22,7 @@ def collect(trueup, tmp_path, monkeypatch):
     from trueup import api
 
     load = api.load_checks
-    monkeypatch.setattr(api, "load_checks", lambda c: {"team/replicas": load(c)["team/replicas"]})
+    monkeypatch.setattr(api, "load_checks", lambda c, _: {"team/replicas": load(c)["team/replicas"]})
 
     def at(day, **replicas):
         platform(tmp_path, **replicas)
@@ -46,28 +46,29 @@ def test_findings_are_classified_and_lost_sight_is_no_fix(collect, tmp_path):
     assert {i.finding.lead.subject: (i.change, i.age_days) for i in (*review.open, *review.closed)} == {
         "kept": ("persisting", 63),
         "slipped": ("regressed", 0),
-        "relapsed": ("regressed", 0),
+        "relapsed": ("persisting", 0),
         "added": ("new", 0),
         "mended": ("fixed", None),
         "hidden": ("no longer observable", None),
     }
     document = layout.as_markdown(review)
-    assert "1 fixed, 1 new, 2 regressed" in document
+    assert "**Worse than 2025Q1.**" in document and "1 was fixed. Since then, 2 were added" in document
     assert "The last 30 days of 2025Q2 went unseen" in document
     assert "open at least 63 days" in document
 
 
-def test_changes_are_counted_by_team_and_new_ones_hide_no_fix(collect, tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "_MAX_ROWS", 2)
+def test_each_team_has_a_page_and_a_file_and_new_findings_hide_no_fix(collect, tmp_path, trueup):
     collect("2025-03-30", mended=1, gone=1)
     (tmp_path / "repo/gone.yaml").unlink()
     collect("2025-06-30", mended=2, a=1, b=1, c=1)
     with (tmp_path / "trueup.toml").open("a") as config:
         config.write('[team.pay]\npaths = ["mended.yaml", "a.yaml"]\n[team.left]\npaths = ["gone.yaml"]\n')
-    document = " ".join(layout.as_markdown(review_of("2025Q2")).split())
-    assert "| pay | 1 | 1 | 0 | 0 | 1 of 1 | 1 of 2 |" in document
-    assert "| left | 0 | 0 | 0 | 0 | 1 of 1 | not seen |" in document
-    assert "mended | fixed |" in document and "The first 2 of 3 new findings" in document
+    pages = {page.partition("\n")[0]: page for page in layout.as_markdown(review_of("2025Q2")).split("\n## ")}
+    assert "mended" in pages["What was fixed"]
+    assert "About the same" in pages["Team pay"] and "1 of 2. In 2025Q1: 1 of 1" in pages["Team pay"]
+    assert "Things that fail: not seen" in pages["Team left"]
+    assert trueup("review", "--period", "2025Q2", "--team", "pay", "--output", ".").status == 0
+    assert "Reliability review, 2025Q2: pay" in Path("review-2025Q2-pay.html").read_text()
 
 
 def test_a_code_span_is_kept_only_where_it_cannot_become_markup():

@@ -77,7 +77,7 @@ def constant_tag(line: Line) -> m.Markup:
 
 
 def constant_card(line: Line, link: str, *, chosen: bool = False) -> m.Markup:
-    name = m.anchor(f"{line.constant} of {line.value}", link)
+    name = m.anchor(line.name, link)
     where = m.joined(line.workload, line.env, f"set {line.age} ago" if line.age else None)
     return m.card(m.joined(constant_tag(line), name, by=" "), note=where, chosen=chosen)
 

@@ -19,7 +19,10 @@ from trueup.errors import SourceError, StoreError, UsageError
 from trueup.fleet.attempts import known_repositories
 from trueup.scratch import scratch_folder
 from trueup.store.digest_key import digest_key
-from trueup.store.folder import Store
+from trueup.store.folder import Snapshot, Store
+
+# A terminal may collect into the same store, so the app notes which snapshots are its own.
+_MADE_HERE = "made-in-the-app"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Upload:
     file: IO[bytes]
     name: str
     env: str
+    whole: bool = False
 
 
 def _saved(uploads: list[Upload], scratch: Path) -> list[SourceSpec]:
@@ -39,7 +43,8 @@ def _saved(uploads: list[Upload], scratch: Path) -> list[SourceSpec]:
         with path.open("wb") as copy:
             shutil.copyfileobj(upload.file, copy)
         paths[upload.env].append(str(path))
-    return [DumpSpec(env=env, paths=tuple(own)) for env, own in paths.items()]
+    filtered = {upload.env for upload in uploads if not upload.whole}
+    return [DumpSpec(env=env, paths=tuple(own), whole=env not in filtered) for env, own in paths.items()]
 
 
 def _repository(folder: Path, envs: list[str], store: Store, config: Config) -> list[SourceSpec]:
@@ -49,6 +54,18 @@ def _repository(folder: Path, envs: list[str], store: Store, config: Config) -> 
     assert isinstance(spec, RepoSpec)
     known = replace(spec, known_envs=tuple(dict.fromkeys([*spec.known_envs, *envs])))
     return [*identified([known], known_repositories(store))]
+
+
+def made_here(store: Store) -> list[Snapshot]:
+    return [one for one in store.snapshots() if (store.folder / _MADE_HERE / one.id).exists()]
+
+
+def start_again(store: Store) -> None:
+    """Delete the snapshots that the app made, and what was cached of them."""
+    for snapshot in made_here(store):
+        snapshot.path.unlink(missing_ok=True)
+    for folder in (store.cache_folder, store.folder / _MADE_HERE):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def collect_upload(uploads: list[Upload], folder: Path | None, store: Store, config: Config) -> None:
@@ -75,6 +92,8 @@ def collect_upload(uploads: list[Upload], folder: Path | None, store: Store, con
                 staged = Path(shutil.copy(snapshot.path, beside))
                 sync(staged)
                 staged.rename(kept)
+            (store.folder / _MADE_HERE).mkdir(exist_ok=True)
+            (store.folder / _MADE_HERE / snapshot.id).touch()
     except OSError as error:
         remedy = f"Free some space in the temporary folder and {store.folder}."
         raise StoreError(f"cannot collect the upload: {error.strerror}", remedy) from None

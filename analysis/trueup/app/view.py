@@ -81,10 +81,11 @@ class View:
         """The same snapshot on its own connection, for what a visitor writes. Use it in a `with` block."""
         return Analysis(self.snapshots, self._judged_at, self.config)
 
-    def comparison(self, earlier: Snapshot, later: Snapshot) -> Comparison:
+    def comparison(self, earlier: Snapshot, later: Snapshot, *, look_back: bool = True) -> Comparison:
         opener = partial(Analysis, config=self.config)
         return self.apart(
-            ("changes", earlier, later), lambda: between(self.store, opener, earlier.id, later.id)
+            ("changes", earlier, later, look_back),
+            lambda: between(self.store, opener, earlier.id, later.id, look_back=look_back),
         )
 
     def rows(self, query: str, /, **params: Any) -> list[Record]:

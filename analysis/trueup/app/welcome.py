@@ -1,6 +1,5 @@
 """The first run: the demo, or dumps and a repository of one's own. It can be added to, or started again."""
 
-import shutil
 from pathlib import Path
 
 import streamlit as st
@@ -9,11 +8,12 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from trueup.app.commands import command, demo_store, given_store, open_config, upload_store
 from trueup.app.text import literal, prose
-from trueup.app.upload import Upload, collect_upload
+from trueup.app.upload import Upload, collect_upload, made_here, start_again
 from trueup.collectors.cluster.dump.files import DUMP_AGAIN
 from trueup.demo.build import build_demo
 from trueup.errors import TrueupError
 from trueup.store.folder import Store
+from trueup.wording import counted
 
 _SAVE_A_DUMP = DUMP_AGAIN.partition(": ")[2]
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -38,17 +38,19 @@ def offer_more(store: Store) -> None:
     """A store that was filled from a terminal is never changed from here."""
     if store.folder == given_store().folder:
         return
-    with st.expander(
-        "Add dumps or a repository, or start again", expanded="upload_error" in st.session_state
-    ):
+    # It must not close under the visitor who is correcting an upload.
+    is_open = st.session_state["more"] = st.session_state.get("more") or "upload_error" in st.session_state
+    with st.expander("Add dumps or a repository, or start again", expanded=is_open):
         _offer_upload()
-        if store.folder == upload_store().folder:
+        if own := made_here(store):
             st.divider()
-            st.markdown("Starting again deletes every snapshot that was made on this page.")
+            st.markdown(
+                f"Starting again deletes the {counted(len(own), 'snapshot')} made in the app, and no other."
+            )
             if st.button(
                 "Start again", key="start_again", disabled=not st.checkbox("Delete them", key="sure")
             ):
-                shutil.rmtree(store.folder, ignore_errors=True)
+                start_again(store)
                 _reopen()
 
 
@@ -68,13 +70,20 @@ def _offer_demo() -> None:
 
 def _offer_upload() -> None:
     st.write(
-        "Save a dump of each cluster. JSON, YAML, gzip and tar archives are read, and pods alone will do."
+        "Save a dump of each cluster. JSON, YAML, gzip and tar archives are read. Pods alone show boots "
+        "and probes; replicas, resources and rollouts need the workloads too."
     )
     st.code(_SAVE_A_DUMP, language="shell", wrap_lines=True)
     # A new key empties the uploader.
     attempt = st.session_state.setdefault("upload_attempt", 0)
     files = st.file_uploader("Dumps", key=f"dump_{attempt}", accept_multiple_files=True)
-    uploads = [Upload(file, file.name, _environment_of(file, at)) for at, file in enumerate(files)]
+    envs = [_environment_of(file, at) for at, file in enumerate(files)]
+    whole = bool(files) and st.checkbox(
+        "They were saved with no selector",
+        key="upload_whole",
+        help="Only then does a dump show that something is absent, or that nothing else happened.",
+    )
+    uploads = [Upload(file, file.name, env, whole) for file, env in zip(files, envs, strict=True)]
     folder = ""
     # Whoever can reach the app could otherwise have it read any folder of this machine.
     if st.get_option("server.address") in _LOOPBACK:
@@ -100,8 +109,9 @@ def _offer_upload() -> None:
 
 
 def _environment_of(file: UploadedFile, position: int) -> str:
-    title = f"The environment of {literal(file.name)}"
-    return st.text_input(title, "default", key=f"upload_env_{position}").strip() or "default"
+    st.text(file.name)
+    given = st.text_input("Its environment", placeholder="Such as prod", key=f"upload_env_{position}")
+    return given.strip() or "default"
 
 
 def _reopen() -> None:

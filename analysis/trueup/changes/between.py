@@ -37,6 +37,7 @@ def between(
     envs: Sequence[str] = (),
     services: Sequence[str] = (),
     teams: Sequence[str] = (),
+    look_back: bool = True,
 ) -> Comparison:
     """Each side is a snapshot's id, a time or a date; by default the last two snapshots."""
     sights, known = [], set()
@@ -48,7 +49,8 @@ def between(
             # Every environment is judged: a subject may have moved into one that is not asked for.
             sights.append(Sight.of(analysis.db, analysis.judge(checks)))
     require_environments(envs, sorted(known))
-    return looking_back(compare(*sights).narrowed(services, teams, envs), opener, sides[0][0][:-1])
+    past = sides[0][0][:-1] if look_back else []
+    return looking_back(compare(*sights).narrowed(services, teams, envs), opener, past)
 
 
 def looking_back(changed: Comparison, opener: Opener, past: list[Snapshot]) -> Comparison:

@@ -9,6 +9,8 @@ from pydantic import TypeAdapter
 
 from trueup.checks.faults import Fault
 from trueup.checks.judgement import Judgement
+from trueup.checks.run import CheckRun
+from trueup.checks.source_states import missing_sources
 from trueup.config.section import suggestion
 from trueup.errors import UsageError
 from trueup.tables.results import UNOWNED, Result
@@ -37,9 +39,18 @@ def within(judgement: Judgement, envs: Sequence[str]) -> Judgement:
     if not envs:
         return judgement
     here = (None, *envs)
+    sources = [source for source in judgement.sources if source.attempt.env in here]
+    kept = _keeping(judgement, lambda result: is_within(result, envs))
     return replace(
-        _keeping(judgement, lambda result: is_within(result, envs)),
-        sources=[source for source in judgement.sources if source.attempt.env in here],
+        kept,
+        # As when only these environments are judged, a check does not run on another one's sources.
+        runs=[
+            CheckRun(run.check, not_run=missing)
+            if (missing := missing_sources(run.check.header, sources))
+            else run
+            for run in kept.runs
+        ],
+        sources=sources,
         unread=[row for row in judgement.unread if row["env"] in here],
         gaps=[row for row in judgement.gaps if row["env"] in here],
     )

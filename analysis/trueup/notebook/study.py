@@ -57,7 +57,8 @@ class Study:
         settings = config_for(self._store, config or config_near(self._store))
         *_, self.until = self._reached = self._store.reaching(moment)
         first = self._reached[0][0]
-        then = self._store.as_of(first.id if self.until < first.taken_at else moment)
+        self._is_early = moment is not None and self.until < first.taken_at
+        then = self._store.as_of(first.id if self._is_early else moment)
         self.platform = Analysis(*then, settings, drafts=checks)
         self._envs = [env] if env else []
         self.narrow(env)
@@ -121,7 +122,7 @@ class Study:
         ]
         self.say(
             f"{name}, as of {to_the_minute(db.now)} (snapshot {db.snapshots[-1].id})."
-            f"{early * (self.until < db.now)} For any command below, {advice}."
+            f"{early * self._is_early} For any command below, {advice}."
         )
         self._table(
             Answer(["kind", "source", "status", "read (UTC)", "age"], rows), "No source describes it."
@@ -180,7 +181,8 @@ class Study:
 
     def worst(self, *checks: str, service: str | None = None) -> None:
         """Name the three worst findings, or say that there is none."""
-        self.say(wording.worst(self.results(*checks, service=service), self.platform.checks))
+        runs = self.platform.judge(checks, self._envs).runs
+        self.say(wording.worst(self.results(*checks, service=service), runs))
 
     def findings(self, *checks: str, service: str | None = None, rows: int = ROWS) -> None:
         """Show failures grouped by cause, worst first."""

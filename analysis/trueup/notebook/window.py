@@ -7,11 +7,11 @@ from trueup.times import to_the_minute
 from trueup.wording import counted
 
 _READ_FROM = {
-    "rollout": "its revisions were not read",
-    "rollback": "its revisions were not read",
-    "config change": "its ConfigMaps were not read",
-    "kill": "its pods were not read",
-    "restart": "its pods were not read",
+    "rollout": "its revisions were not read whole",
+    "rollback": "its revisions were not read whole",
+    "config change": "its ConfigMaps were not read whole",
+    "kill": "its pods were not read whole",
+    "restart": "its pods were not read whole",
     "alert": "no Prometheus gave its alert history",
 }
 
@@ -22,6 +22,8 @@ def account(kinds: list[str], spans: Watched, since: datetime, now: datetime) ->
     blind: dict[str, list[str]] = {}
     for kind, lacking in _READ_FROM.items():
         start, end = spans.get(kind, (None, None))
+        if end is None and kind in kinds:
+            continue
         if end is None:
             blind.setdefault(lacking, []).append(kind)
         elif end <= since:
@@ -32,7 +34,7 @@ def account(kinds: list[str], spans: Watched, since: datetime, now: datetime) ->
             quiet.setdefault(late + early, []).append(kind)
     # A pod keeps only its latest restart.
     seen = [
-        "at least " * (kind in ("kill", "restart")) + counted(kinds.count(kind), kind)
+        "at least " * (kind in ("kill", "restart") or kind not in spans) + counted(kinds.count(kind), kind)
         for kind in _READ_FROM
         if kind in kinds
     ]

@@ -8,6 +8,7 @@ from trueup.checks.catalogue import Check
 from trueup.checks.counts import Standing, Tally
 from trueup.checks.findings import Finding
 from trueup.checks.judgement import Judgement
+from trueup.checks.run import CheckRun
 from trueup.checks.source_states import HOW_TO_ADD, SourceState
 from trueup.reports.names import places_of
 from trueup.reports.sources import KIND_NAMES
@@ -87,13 +88,15 @@ def findings_table(found: Sequence[Finding], checks: Mapping[str, Check]) -> Ans
     return Answer(["severity", "finding", "found", "places", "declared in"], rows)
 
 
-def worst(results: list[Result], checks: Mapping[str, Check]) -> str:
-    standing = Standing.of(results)
+def worst(results: list[Result], runs: list[CheckRun]) -> str:
+    standing, checks = Standing.of(results), {run.check.id: run.check for run in runs}
+    unseen = sum(bool(run.not_run) for run in runs)
+    blind = f" **{unseen:,} of {counted(len(runs), 'check')} lacked a source,** as the conclusion explains."
     first = (
         f"1. **{markdown(_named(one, checks))}.** {_prose(one.lead.message.rstrip('.'))}."
         for one in standing.findings[:_WORST]
     )
-    return "\n".join([f"{standing.headline()}\n", *first])
+    return "\n".join([f"{standing.headline()}{blind * bool(unseen)}\n", *first])
 
 
 def _named(finding: Finding, checks: Mapping[str, Check]) -> str:

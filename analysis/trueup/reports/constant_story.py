@@ -17,7 +17,7 @@ _COMMIT = """
 """
 _BUDGET = """
     SELECT subject, type, earliest_kill_s, period_s, needed_s, slowest_s FROM budget_evidence
-    WHERE env = $env AND type = 'startup' AND subject || '/startup_tries' = $subject
+    WHERE env = $env AND subject || '/startup_tries' = $subject
 """
 _BOOTS = """
     SELECT started_at, seconds FROM usable_boots

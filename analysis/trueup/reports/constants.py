@@ -75,6 +75,10 @@ class Line:
         return finding_id(self.constant, self.row["env"], f"{self.row['subject']}:{self.place}")
 
     @property
+    def name(self) -> str:
+        return f"{self.constant} of {self.value}" if self.value else self.constant
+
+    @property
     def is_stale(self) -> bool:
         return self.verdict in STALE
 
@@ -111,6 +115,9 @@ class Ledger:
             _line(row | {"recorded": stated.get((row["repo"], row["path"], row["line"]))}, at_place, db.now)
             for row in db.rows(_LINES)
         ]
+        listed = {one.id for line in lines for one in line.results}
+        failing = {one.id: one for some in at_place.values() for one in some if one.verdict == "fail"}
+        lines += [_line_of(result) for result in failing.values() if result.id not in listed]
         return cls(sorted(lines, key=_rank))
 
     def within(self, envs: list[str]) -> "Ledger":
@@ -204,6 +211,20 @@ def _line(row: Record, at_place: dict[object, list[Result]], now: datetime) -> L
         results,
         row,
     )
+
+
+def _line_of(result: Result) -> Line:
+    """For a failure whose values have no line of their own, as in a dump of pods alone."""
+    is_budget = result.check_id in _OF_BUDGETS
+    row: Record = dict.fromkeys(("repo", "path", "line", "unit", "number", "reading", "observed"))
+    row |= {"env": result.env, "kind": "startup_tries" if is_budget else None}
+    row["subject"] = f"{result.subject}/startup_tries" if is_budget else result.subject
+    name, value = result.declared or result.subject, ""
+    if is_budget:
+        name, value = "startup budget", name.partition(":")[0]
+    where = (result.env, result.service or result.subject)
+    facts = (None, None, result.location, result.message, False)
+    return Line(_name(result), *where, name, value, *facts, results=[result], row=row)
 
 
 def _name(result: Result) -> str:

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from trueup.checks.findings import Finding
 from trueup.checks.judgement import Judgement
+from trueup.checks.source_states import SourceState
 from trueup.tables.results import UNOWNED, Result
 from trueup.wording import some_of
 
+_MOST_USEFUL = {"repo": "a repository", "cluster": "a cluster", "prometheus": "Prometheus"}
 # By the first part of a check's id.
 _AREAS = {
     "alerts": "Alerts",
@@ -32,6 +34,12 @@ def area_of(check_id: str) -> str:
     return _AREAS.get(area, area.capitalize())
 
 
+def never_read(sources: Iterable[SourceState]) -> list[str]:
+    """Which of the three sources that most checks need is missing."""
+    read = {source.attempt.kind for source in sources}
+    return [words for kind, words in _MOST_USEFUL.items() if kind not in read]
+
+
 def titles_of(judgement: Judgement) -> dict[str, str]:
     return {run.check.id: run.check.header.title for run in judgement.runs}
 
@@ -40,10 +48,15 @@ def places_of(results: Iterable[Result]) -> str:
     """`billing, ledger and 15 more (prod)`, from the results of the first one's check."""
     first, *others = results
     alike = [first, *(one for one in others if one.check_id == first.check_id)]
-    names = list(dict.fromkeys(one.service or one.subject for one in alike))
+    names = list(dict.fromkeys(one.service or _without_folders(one) for one in alike))
     where = some_of(names, 2) if len(names) <= 2 or len(names[0]) < 20 else some_of(names, 1)
     envs = [env for env in dict.fromkeys(one.env for one in alike) if env and env not in names]
     return where + (f" ({some_of(envs)})" if envs else "")
+
+
+def _without_folders(result: Result) -> str:
+    folder = (result.path or "").rpartition("/")[0]
+    return result.subject.removeprefix(f"{folder}/") if folder else result.subject
 
 
 def teams_of(finding: Finding) -> list[str]:

@@ -67,6 +67,8 @@ def patch_for(
     edits: Edits = {}
     for result in sorted(failures, key=lambda r: (*FIXABLE, r.check_id).index(r.check_id)):
         try:
+            if not db.rows("FROM sources WHERE kind = 'repo' LIMIT 1"):
+                raise NoSafePatch("no repository was scanned. Scan the one that declares this workload")
             if result.check_id in STALE:
                 planned = retuning().plan(result)
             else:
@@ -101,7 +103,7 @@ def _plan(result: Result, probe: DeclaredProbe | None, sizing: Sizing, edits: Ed
         raise NoSafePatch(
             "no scanned repository declares a startup probe for it. Add one: a liveness or readiness probe "
             "also acts after the start, so it is not patched. If it has one, scan its manifests, or see "
-            "whether `workload_copies` passed its file over"
+            "in the table `workload_copies` whether its file was passed over"
         )
     if result.check_id != DELAYED:
         return sizing.resize(probe, edits, lower=result.check_id == OVERSIZED)

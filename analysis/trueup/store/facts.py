@@ -42,11 +42,9 @@ class Facts:
         if history:
             self._pruned.load(self._connection, name, into)
         current = {snapshot for _, snapshot in self._current}
-        snapshots = [
-            snapshot
-            for snapshot, counts in self._history.row_counts.items()
-            if name in counts and (history or snapshot.id in current)
-        ]
+        snapshots = self._history.holding(
+            name, [one for one in self._history.marks if history or one.id in current]
+        )
         if not snapshots:
             return
         if not {snapshot.id for snapshot in snapshots} <= current:

@@ -90,6 +90,8 @@ class Store:
         snapshots = self.snapshots()
         if not snapshots:
             remedy = "Run `trueup scan` or `trueup demo` first, or give --store."
+            if Store(upload := self.folder / "upload").snapshots():
+                remedy = f"What was uploaded in the app is in {upload}; give that as --store."
             raise StoreError(f"there is no snapshot in {self.folder}", remedy)
         if at is None:
             return snapshots, self.now()

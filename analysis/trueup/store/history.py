@@ -47,17 +47,23 @@ class History:
         for snapshot in unverified[-VERIFIED_AT_ONCE:]:
             counts = read_contents(connection, snapshot).row_counts
             seen[snapshot.id].update({"row_counts": _filled(counts), "is_verified": True})
-        unlisted = [snapshot for snapshot in snapshots if not seen[snapshot.id]["row_counts"]]
-        for files in _by_month(unlisted).values():
-            for snapshot, counts in listed_counts(connection, files).items():
-                seen[snapshot.id]["row_counts"] = _filled(counts)
         # A look at an earlier time must not throw away what is cached of later snapshots.
         present = {path.stem for path in snapshots[0].path.parent.glob("*.duckdb")} if snapshots else set()
         self._files = {name: file for name, file in known.items() if name in present} | seen
         if cache and self._files != known:
             cache.write(_CONTENTS, self._files)
         self.marks = {snapshot: seen[snapshot.id]["mark"] for snapshot in snapshots}
-        self.row_counts = {snapshot: seen[snapshot.id]["row_counts"] for snapshot in snapshots}
+
+    def holding(self, name: str, snapshots: list[Snapshot]) -> list[Snapshot]:
+        """Those that have rows in this table."""
+        unlisted = [snapshot for snapshot in snapshots if not self._files[snapshot.id]["row_counts"]]
+        for files in _by_month(unlisted).values():
+            for snapshot, counts in listed_counts(self._connection, files).items():
+                self._files[snapshot.id]["row_counts"] = _filled(counts)
+        if unlisted and self._cache:
+            self.check_unchanged(unlisted)
+            self._cache.write(_CONTENTS, self._files)
+        return [snapshot for snapshot in snapshots if name in self._files[snapshot.id]["row_counts"]]
 
     def check_unchanged(self, snapshots: list[Snapshot]) -> None:
         """What was read from a file replaced since this opened must not be kept under its old mark."""

@@ -1,7 +1,7 @@
 /*
 title: Two constants that must agree do not
 why: Each looks reasonable alone, so the fault shows only under load, in a drain or at a deploy.
-fix: Change one of the two, as a rule the one that was left behind.
+fix: Change one of the two so that they agree. If one moved later, the other is usually the stale one.
 severity: warning
 needs: [repo|cluster]
 fault_keys: fault_keys

@@ -21,10 +21,10 @@ outcomes:
     fail: "{container} was OOM-killed {share}{?, and is in a crash loop{looping}?} ({restart_count}){?{when}?}{?{late}?}{?{what}?}"
     fix: Raise its memory limit, or lower its heap or cache. If its revision caused this, roll back.
   starts killed:
-    fail: "{container} is killed by its {killer} before it has started{? (told by its timing){by_timing}?}, {share} ({restart_count}){?{when}?}{?{late}?}{?{what}?}"
+    fail: "{container} is killed by its {killer} before it has started{? (or exits by itself just then; no event says which){by_timing}?}, {share} ({restart_count}){?{when}?}{?{late}?}{?{what}?}"
     fix: Read `kubectl logs --previous`. If the start is slow rather than stuck, raise the startup budget.
   liveness kills:
-    fail: "{container} is killed by its liveness probe after it has started{? (told by its timing){by_timing}?}, {share} ({restart_count}){?{when}?}{?{late}?}{?{what}?}"
+    fail: "{container} is killed by its liveness probe after it has started{? (or exits by itself just then; no event says which){by_timing}?}, {share} ({restart_count}){?{when}?}{?{late}?}{?{what}?}"
     fix: Find what makes it stop answering. A probe that waits for a dependency, or has a short timeout, kills healthy pods.
   crash loop:
     fail: >-

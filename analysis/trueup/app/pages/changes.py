@@ -19,6 +19,7 @@ from trueup.wording import counted
 TITLE = "Changes"
 ORDER = 80
 _MAX_CARDS = 30
+_MAX_COVERAGE_ROWS = 6
 _MEANINGS: dict[ChangeClass, str] = {
     "no longer observable": "It failed, and is now out of sight. That is not a fix.",
     "regressed": "It passed before, and fails now.",
@@ -112,7 +113,9 @@ def _show_coverage(diff: Comparison) -> None:
             }
             for change in diff.coverage
         ]
-        table(rows)
+        is_long = len(rows) > _MAX_COVERAGE_ROWS
+        with st.expander(f"{counted(len(rows), 'change')} in what was read") if is_long else st.container():
+            table(rows)
     for note in coverage_notes(diff):
         st.markdown(literal(note))
 

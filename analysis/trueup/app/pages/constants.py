@@ -1,5 +1,6 @@
 """Which constants have gone stale: each one's value against its reading, and the commit that set it."""
 
+import shlex
 from datetime import datetime
 
 import streamlit as st
@@ -68,7 +69,8 @@ def _story(view: View, line: Line) -> None:
     where = " in ".join(filter(None, (line.workload, line.env)))
     name = f"{line.constant[:1].upper()}{line.constant[1:]}" if " " in line.constant else line.constant
     st.markdown(f"#### {literal(f'{name}: {where}' if where else name)}")
-    m.show_tiles(_tiles(line, story))
+    if line.value:
+        m.show_tiles(_tiles(line, story))
     if chart := story_chart(story):
         st.altair_chart(chart, width="stretch")
         if (
@@ -88,7 +90,10 @@ def _story(view: View, line: Line) -> None:
         )
     subject = story.commit_subject and f"“{story.commit_subject}”"
     recorded = f"Recorded beside it: {line.recorded}" if line.recorded else "No reason is recorded beside it."
-    m.show(m.card(heading, subject, recorded, note=line.place or ""))
+    path, number = line.row["path"], line.row["line"]
+    ask = f"git log -1 -s -L {shlex.quote(f'{number},{number}:{path}')}"
+    who = f"Who last changed the line: `{ask}`" if path and number else None
+    m.show(m.card(heading, subject, recorded if line.place else None, who, note=line.place or ""))
     if not line.results:
         st.markdown(prose(line.reading or "Nothing measures it. A [[constant]] in trueup.toml can say how."))
     cards.show_verdicts(view, line.results)
@@ -112,7 +117,7 @@ def _tiles(line: Line, story: Story) -> list[m.Tile]:
                 "" if is_converted else line.row["observed"] or "",
             )
         )
-    else:
+    elif line.verdict not in ("conflict", "no-effect", "temporary"):
         tiles.append(m.Tile("Reading", "Not seen", "nothing measured it"))
     if story.proposed:
         tiles.append(m.Tile("Needs", story.in_words(story.proposed), "with a margin; a patch rounds it up"))
@@ -147,7 +152,7 @@ def _listing(view: View, lines: list[Line]) -> None:
     if not shown:
         widgets.filtered_out(len(lines), "constants")
         return
-    widgets.say_hidden(len(shown), len(lines), "constants")
+    widgets.say_hidden(len(shown), len(lines), "rows; workloads that inherit one stale value share a row")
     rows = [
         {name: getattr(line, name) for name in _COLUMNS}
         | {

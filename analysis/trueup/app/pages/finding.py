@@ -71,7 +71,10 @@ def _summary(view: View, result: Result) -> None:
     if result.check_id.startswith(("constants/", "probes/")):
         lines = (line for line in view.ledger.lines if any(one.id == result.id for one in line.results))
         if line := next(lines, None):
-            links["Its value against its reading"] = href(view, "constants", constant=line.id)
+            is_read = line.row["reading"] is not None or result.check_id.startswith("probes/")
+            links["Its value against its reading" if is_read else "The constant"] = href(
+                view, "constants", constant=line.id
+            )
     m.show_links(links | {"All findings": href(view, "findings")})
 
 
@@ -83,7 +86,8 @@ def _place(view: View, result: Result) -> None:
         try:
             line = source_line(result, (source.attempt for source in view.sources))
             st.code(f"# {printable(place)}\n{line}", language="yaml", wrap_lines=True)
-            st.caption("The line as it is in the checkout now, which may have changed since the scan.")
+            masked = " Quoted text is left out, since it may be secret." * ('"..."' in line)
+            st.caption(f"The line in the checkout now, which may have changed since the scan.{masked}")
             return
         except TrueupError as error:
             st.caption(literal(f"The line is not shown: {error}."))

@@ -10,9 +10,8 @@ from trueup.app.navigation import href
 from trueup.app.text import literal
 from trueup.app.view import View
 from trueup.checks.counts import Standing
-from trueup.reports.diff import counts_in_words
 from trueup.reports.first_screen import MAX_FINDINGS
-from trueup.reports.names import area_of
+from trueup.reports.names import area_of, never_read
 from trueup.reports.sources import name_of
 from trueup.times import time_and_age
 from trueup.wording import counted, some_of
@@ -22,7 +21,6 @@ ORDER = 10
 
 _MAX_CONSTANTS = 4
 _TROUBLES = {"failed": "Could not be read", "stale": "Out of date", "partial": "Read only in part"}
-_MOST_USEFUL = {"repo": "a repository", "cluster": "a cluster", "prometheus": "Prometheus"}
 
 
 def show(view: View) -> None:
@@ -57,7 +55,7 @@ def _tiles(view: View, standing: Standing) -> None:
             m.Tile(
                 "Stale constants",
                 f"{len(ledger.stale()):,}" if judged else "Not seen",
-                f"{judged:,} of {len(ledger.lines):,} values judged",
+                f"values, of {judged:,} judged and {len(ledger.lines):,} found",
                 href(view, "constants"),
             ),
             m.Tile(
@@ -66,7 +64,7 @@ def _tiles(view: View, standing: Standing) -> None:
             m.Tile(
                 "Could not be judged",
                 f"{tally.unknown:,}",
-                f"of {counted(tally.total, 'result')}",
+                f"more results, of {tally.total:,} in all",
                 href(view, "findings", verdict="unknown"),
             ),
         ]
@@ -108,9 +106,14 @@ def _changes(view: View) -> None:
         return
     earlier = view.snapshots[-2]
     with st.spinner("Comparing with the snapshot before"):
-        changed = view.comparison(earlier, view.snapshot)
+        changed = view.comparison(earlier, view.snapshot, look_back=False).finding_counts()
+    # Telling these two apart takes up to three more snapshots, so that is left to the page of changes.
+    counts = {"new or regressed": changed["new"] + changed["regressed"]} | {
+        name: count for name, count in changed.items() if name not in ("new", "regressed")
+    }
+    words = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     heading = m.anchor(f"Against {time_and_age(earlier.taken_at, view.now)}", href(view, "changes"))
-    m.show(m.card(heading, f"{counts_in_words(changed)}."))
+    m.show(m.card(heading, f"Findings: {words or 'none on either side'}."))
 
 
 def _unseen(view: View, standing: Standing) -> None:
@@ -119,8 +122,7 @@ def _unseen(view: View, standing: Standing) -> None:
     for status, words in _TROUBLES.items():
         if names := [name_of(source.attempt) for source in view.sources if source.status == status]:
             lines.append(f"{words}: {some_of(names)}.")
-    collected = {source.attempt.kind for source in view.sources}
-    if absent := [words for kind, words in _MOST_USEFUL.items() if kind not in collected]:
+    if absent := never_read(view.sources):
         lines.append(f"Never read: {', '.join(absent)}.")
     judgement = view.judgement
     if waiting := sum(bool(run.not_run) for run in judgement.runs):

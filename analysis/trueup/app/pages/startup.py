@@ -107,7 +107,9 @@ def _replay(view: View, name: str, key: dict[str, str], boots: list[Record], bud
     fates = Counter(boot["fate"] for boot in replayed)
     tally = " · ".join(f"{fate}: **{fates[fate]}**" for fate in Fate if fates[fate] or fate == Fate.KILLED)
     which = "today's probe" if budget and probe == live else "the probe on the sliders"
-    chart.markdown(f"**{counted(len(boots), 'past start')} under {which}.** {tally}")
+    killed = sum(boot["excluded"] == "killed by its probe" for boot in boots)
+    in_fact = f" Its probe did kill {killed:,} of them." * bool(killed)
+    chart.markdown(f"**{counted(len(boots), 'past start')} under {which}.{in_fact}** {tally}")
     regimes = view.rows(f"FROM boot_regimes {_OF_CONTAINER} ORDER BY regime", **key)
     chart.altair_chart(boots_chart(boots, probe, regimes), width="stretch")
     chart.caption(

@@ -94,6 +94,8 @@ def build_review(
         teams=_teams(story, whole, points[-1], None if start is None else points[start]),
         platform_team=now.platform_team,
         titles=titles_of(now),
+        whys={run.check.id: run.check.header.why or "" for run in now.runs},
+        unread=len(now.unread),
     )
 
 

@@ -7,7 +7,7 @@ from trueup.reports.review.evidence import evidence
 from trueup.reports.review.model import ACTIONS, Item, Review, Team
 from trueup.reports.review.summary import blind_spots, change_in_words, compared, fixed, named, verdict
 from trueup.tables.results import UNOWNED
-from trueup.wording import counted
+from trueup.wording import counted, some_of
 
 Section = Iterator[b.Block]
 # As many as fit on its page.
@@ -45,14 +45,27 @@ def _blocks(review: Review) -> list[b.Block]:
 
 
 def _first_page(review: Review) -> Section:
-    dates = f"As of {review.now.at:%Y-%m-%d}" + ", with the period still running" * review.in_progress
+    read = [source.attempt for source in review.sources]
+    repos = some_of(list(dict.fromkeys(one.target for one in read if one.kind in ("repo", "code"))))
+    envs = some_of(list(dict.fromkeys(one.env for one in read if one.kind == "cluster" and one.env)))
+    covered = " and ".join(
+        filter(None, [repos and f"what git holds in {repos}", envs and f"what runs in {envs}"])
+    )
+    dates = (
+        f"It covers {covered}. " * bool(covered)
+        + f"As of {review.now.at:%Y-%m-%d}"
+        + ", with the period still running" * review.in_progress
+    )
     if review.before:
         dates += f". Compared with {review.against}, as of {review.before.at:%Y-%m-%d}"
     yield b.Paragraph(f"{dates}. A finding is one cause, however many services share it.", note=True)
     yield b.Verdict(*verdict(review))
-    if review.now.tally().judged or review.changes:
-        yield _figures(len(review.now.standing.urgent), review.changes if review.before else None)
-    yield from _actions(review.open, 2)
+    if review.before and (review.now.tally().judged or review.changes):
+        yield _figures(len(review.now.standing.urgent), review.changes)
+        yield b.Paragraph(
+            "These changes include findings that are only for information, or newly visible.", note=True
+        )
+    yield from _actions(review.open, 2, review.whys)
     if review.before:
         yield b.Heading("What was fixed")
         mended = list(fixed(review.changes))
@@ -66,28 +79,28 @@ def _first_page(review: Review) -> Section:
     )
 
 
-def _figures(to_act_on: int, changes: list[Item] | None) -> b.Figures:
-    counts = {words: sum(item.change == name for item in changes or ()) for name, words in _HEADLINES.items()}
-    return b.Figures({"to act on": to_act_on} | (counts if changes is not None else {}))
+def _figures(to_act_on: int, changes: list[Item]) -> b.Figures:
+    counts = {words: sum(item.change == name for item in changes) for name, words in _HEADLINES.items()}
+    return b.Figures({"to act on": to_act_on} | counts)
 
 
-def _actions(items: list[Item], level: int) -> Section:
+def _actions(items: list[Item], level: int, whys: dict[str, str]) -> Section:
     if first := items[:ACTIONS]:
         yield b.Heading("The first three things to do" if len(first) == ACTIONS else "What to do", level)
-        yield b.Steps([_action(item) for item in first])
+        yield b.Steps([_action(item, whys.get(item.finding.lead.check_id)) for item in first])
 
 
 def _team_page(review: Review, team: Team) -> Section:
     yield b.Heading("Without an owner" if team.name == UNOWNED else f"Team {team.name}", starts_page=True)
     yield b.Verdict(*compared(team.standing, team.before, team.changes, str(review.against)))
-    if team.tally.judged or team.changes:
-        yield _figures(len(team.standing.urgent), team.changes if review.before else None)
+    if review.before and (team.tally.judged or team.changes):
+        yield _figures(len(team.standing.urgent), team.changes)
     then = f" In {review.against}: {team.before.tally.share}." if team.before else ""
     advice = " Name owners in trueup.toml, labels or CODEOWNERS." * (team.name == UNOWNED)
     yield b.Paragraph(
         f"Things that fail: {team.tally.share}.{then} Not seen: {team.tally.unknown:,}.{advice}", note=True
     )
-    yield from _actions(team.open, 3)
+    yield from _actions(team.open, 3, {})
     if mended := list(fixed(team.changes)):
         yield b.Heading("What was fixed", 3)
         yield b.Sentences(mended)
@@ -116,7 +129,7 @@ def _age(item: Item) -> str:
     return f"{counted(item.age_days, 'day')} or more" if item.age_days else "not known"
 
 
-def _action(item: Item) -> list[str]:
+def _action(item: Item, why: str | None) -> list[str]:
     lead, places = item.finding.lead, len(item.finding.results)
     found = (
         lead.message
@@ -136,6 +149,7 @@ def _action(item: Item) -> list[str]:
         named(item),
         f"Owner: {item.owner}.",
         f"Found: {example}{found.rstrip('.')}.",
+        *([f"Why it matters: {why}"] if why else []),
         *([f"Do: {lead.fix}"] if lead.fix else []),
         " · ".join(filter(None, facts)),
     ]

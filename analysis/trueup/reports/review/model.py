@@ -119,6 +119,8 @@ class Review:
     platform_team: str | None
     # By check.
     titles: dict[str, str]
+    whys: dict[str, str]
+    unread: int
 
     @property
     def now(self) -> Point:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trueup.checks.counts import Standing
-from trueup.reports.names import area_of, places_of
+from trueup.reports.names import area_of, never_read, places_of
 from trueup.reports.review.model import Item, Review
 from trueup.reports.sources import name_of
 from trueup.wording import counted, some_of
@@ -62,6 +62,8 @@ def compared(
     )
     if visible := sum(item.newly_visible for item in serious):
         rest += f" Another {visible:,} could not be seen before, and so count neither way."
+    if gone := sum(item.change in ("removed", "waived") for item in serious):
+        rest += f" {_sentence(_were(gone))} removed or accepted."
     if len(worse) > len(better):
         return f"Worse than {against}.", rest, "worse"
     if any(item.finding.lead.severity == "critical" for item in worse):
@@ -93,6 +95,10 @@ def blind_spots(review: Review) -> Iterator[tuple[str, str]]:
             f"{counted(len(lost), 'finding')} went out of sight, which is no fix.",
             f"For example, {named(lost[0])}.",
         )
+    if absent := never_read(review.sources):
+        yield f"Never read: {', '.join(absent)}.", "What only that would show is not in this review."
+    if review.unread:
+        yield f"Left unread: {review.unread:,} of the files and listings.", "What they hold was not judged."
     tally = review.now.tally()
     if tally.unknown:
         areas = dict.fromkeys(
@@ -111,7 +117,10 @@ def blind_spots(review: Review) -> Iterator[tuple[str, str]]:
         yield f"Less was read than in {review.against}.", f"{_sentence(some_of(names))}."
     if ids := [check for checks in review.not_run.values() for check in checks]:
         areas = dict.fromkeys(area_of(check).lower() for check in ids)
-        yield f"{counted(len(ids), 'check')} lacked a source.", f"They are about {some_of(list(areas), 5)}."
+        yield (
+            f"{len(ids):,} of {counted(len(review.titles), 'check')} lacked a source.",
+            f"They are about {some_of(list(areas), 5)}.",
+        )
 
 
 def _were(count: int) -> str:
