@@ -222,9 +222,20 @@ def _line_of(result: Result) -> Line:
     name, value = result.declared or result.subject, ""
     if is_budget:
         name, value = "startup budget", name.partition(":")[0]
-    where = (result.env, result.service or result.subject)
-    facts = (None, None, result.location, result.message, False)
-    return Line(_name(result), *where, name, value, *facts, results=[result], row=row)
+    return Line(
+        _name(result),
+        result.env,
+        result.service or result.subject,
+        name,
+        value,
+        set_at=None,
+        age=None,
+        place=result.location,
+        reading=result.message,
+        is_default=False,
+        results=[result],
+        row=row,
+    )
 
 
 def _name(result: Result) -> str:
