@@ -2,7 +2,7 @@ import json
 from datetime import datetime
 
 import trueup as package
-from trueup.app.text import plain
+from trueup.app.markup import safe
 from trueup.evidence.tables import EvidenceHeader
 from trueup.reports.boot_charts import timeline_chart
 from trueup.reports.watched import watched
@@ -36,5 +36,5 @@ def test_only_a_watched_lane_says_none_seen(demo_store):
     assert all(lane in drawn for lane in ("Rollouts (1)", "Restarts (none seen)", "Alerts (unknown)"))
 
 
-def test_a_cell_quotes_what_would_be_code():
-    assert plain("see `trueup doctor`, or a lone `") == "see “trueup doctor”, or a lone `"
+def test_a_cell_shows_code_and_no_other_markup():
+    assert safe("see `a <b>`, <i> or a lone `") == "see <code>a &lt;b&gt;</code>, &lt;i&gt; or a lone `"

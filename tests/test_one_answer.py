@@ -74,6 +74,8 @@ def test_for_each_team_and_environment(name, least_teams, request, trueup, open_
         assert {where: counts_in(text) for where, text in texts.items()} == dict.fromkeys(texts, expected), (
             choice
         )
+        if env := choice.get("env"):
+            assert review.environments[env].counts == counts
         for verdict in ("fail", "unknown", "pass"):
             assert any(link.endswith(f"{verdict.capitalize()}: {counts[verdict]:,}") for link in links(app))
 

@@ -48,10 +48,10 @@ def test_from_the_overview_to_a_finding_and_a_stale_constant(visit, width):
     shows(tab, "12 rows are waiting")
 
     tab.go_back()
-    tab.get_by_role("link", name="memory limit of 512Mi").click()
-    shows(tab, "+            memory: 1100Mi")
-    assert tab.locator(".tiles b").all_inner_texts()[:2] == ["512Mi", "501 MiB"]
-    shows(tab, "Set on 2026-04-08 in commit")
+    tab.get_by_role("link", name="startup threshold of 360").click()
+    shows(tab, "failureThreshold: 16")
+    assert tab.locator(".tiles b").all_inner_texts() == ["360", "42 s", "180 s"]
+    shows(tab, "Set on 2026-05-14 in commit")
     tab.close()
 
 

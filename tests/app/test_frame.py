@@ -27,7 +27,12 @@ def test_the_overview_opens_on_what_to_do_what_is_stale_what_changed_and_what_wa
     app = open_page(demo_store, "overview")
     shown = cards(app)
     assert shown[0].startswith("Critical") and "Do: Add" in shown[0] and "Owner: platform" in shown[0]
-    for words in ("Outgrown memory limit of 512Mi", "2 fixed in part", "40 results could not be judged"):
+    for words in (
+        "Oversized startup threshold of 360",
+        "33 new or regressed",
+        "2 fixed in part",
+        "40 results could not be judged",
+    ):
         assert any(words in card for card in shown), words
 
 

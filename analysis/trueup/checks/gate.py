@@ -30,17 +30,13 @@ def _keeping(judgement: Judgement, wanted: Callable[[Result], bool]) -> Judgemen
     return replace(judgement, runs=runs, hidden=judgement.hidden + hidden)
 
 
-def is_within(result: Result, envs: Sequence[str]) -> bool:
-    return result.env in (None, *envs)
-
-
 def within(judgement: Judgement, envs: Sequence[str]) -> Judgement:
     """Keep these environments, and what belongs to none, such as code. Given none, keep everything."""
     if not envs:
         return judgement
     here = (None, *envs)
     sources = [source for source in judgement.sources if source.attempt.env in here]
-    kept = _keeping(judgement, lambda result: is_within(result, envs))
+    kept = _keeping(judgement, lambda result: result.env in here)
     return replace(
         kept,
         # As when only these environments are judged, a check does not run on another one's sources.

@@ -50,7 +50,7 @@ def story_chart(story: Story) -> alt.LayerChart | None:
     if story.proposed:
         advice = (
             start,
-            start + (story.now - start) / 2,
+            story.now,
             story.proposed,
             f"needs: {story.in_words(story.proposed)}",
         )

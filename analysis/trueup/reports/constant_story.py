@@ -16,7 +16,7 @@ _COMMIT = """
     WHERE (repo, path, line) = ($repo, $path, $line) LIMIT 1
 """
 _BUDGET = """
-    SELECT subject, type, earliest_kill_s, period_s, needed_s, slowest_s FROM budget_evidence
+    SELECT subject, budget_s, period_s, needed_s, slowest_s FROM budget_evidence
     WHERE env = $env AND subject || '/startup_tries' = $subject
 """
 _BOOTS = """
@@ -98,7 +98,7 @@ def _take_values(story: Story, found: Record, row: Record, db: Database) -> None
 
 def _as_budget(story: Story, budget: Record, boots: list[Record]) -> None:
     """A number of tries means little beside a boot, so it is drawn as the time that it allows."""
-    allowed_s = budget["earliest_kill_s"]
+    allowed_s = budget["budget_s"]
     if story.previous is not None and story.value is not None:
         story.previous = allowed_s + (story.previous - story.value) * budget["period_s"]
     story.label, story.value, story.proposed = "time allowed to start", allowed_s, budget["needed_s"]

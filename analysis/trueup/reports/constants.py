@@ -1,10 +1,12 @@
 """Each constant with what all the checks say of it, for the terminal, the app and the notebook."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from trueup.checks.findings import findings
 from trueup.checks.judgement import SEVERITIES
 from trueup.checks.run import finding_id
 from trueup.measures.constants.wording import span_in_words
@@ -102,6 +104,8 @@ class Ledger:
 
     @classmethod
     def of(cls, db: Database, results: Iterable[Result]) -> "Ledger":
+        results = list(results)
+        ranks = {one.id: rank for rank, finding in enumerate(findings(results)) for one in finding.results}
         at_place: dict[object, list[Result]] = defaultdict(list)
         for result in results:
             if result.check_id.startswith("constants/") and result.check_id != "constants/unjustified":
@@ -118,7 +122,7 @@ class Ledger:
         listed = {one.id for line in lines for one in line.results}
         failing = {one.id: one for some in at_place.values() for one in some if one.verdict == "fail"}
         lines += [_line_of(result) for result in failing.values() if result.id not in listed]
-        return cls(sorted(lines, key=_rank))
+        return cls(sorted(lines, key=lambda line: _rank(line, ranks)))
 
     def within(self, envs: list[str]) -> "Ledger":
         return Ledger([line for line in self.lines if not envs or line.env in (None, *envs)])
@@ -154,8 +158,13 @@ class Ledger:
             yield f"{count:,} unknown: {reason}."
 
 
-def _rank(line: Line) -> tuple[bool, int, bool]:
-    return line.severity in (None, "info"), _ORDER.index(line.verdict), line.is_default
+def _rank(line: Line, ranks: dict[str, int]) -> tuple[float, int, bool]:
+    """Stale values follow the ranking of their findings."""
+    return (
+        min((ranks.get(one.id, math.inf) for one in line.results), default=math.inf),
+        _ORDER.index(line.verdict),
+        line.is_default,
+    )
 
 
 def _places(result: Result) -> set[str]:

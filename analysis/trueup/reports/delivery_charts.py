@@ -25,16 +25,22 @@ def objective_chart(objectives: pl.DataFrame, sources: Sequence[SourceState] = (
     longest = max((max(bar["seconds"], bar["allowed"]) for bar in bars), default=1)
     for bar in bars:
         # Words follow their bar, unless they would run into the objective's mark.
-        crowded = 0 < bar["allowed"] - bar["seconds"] < longest * 0.28
+        crowded = 0 < bar["allowed"] - bar["seconds"] < longest * 0.5
         bar["end"] = bar["allowed"] if crowded else bar["seconds"]
     allowed = shown["allowed_s"].unique()
-    title = "Seconds; the upright mark is the objective" + (
-        f" of {allowed[0]:g} s" if len(allowed) == 1 else ""
-    )
+    title = ["Seconds; the mark is", "the objective" + f" of {allowed[0]:g} s" * (len(allowed) == 1)]
     # The margin holds the longest bar's words.
-    scale = alt.Scale(domain=[0, longest * 1.6], nice=False)
+    scale = alt.Scale(domain=[0, longest * 2], nice=False)
     axis = alt.Axis(
-        labelLimit=440, labelFontSize=12, ticks=False, domain=False, labelPadding=8, minExtent=240
+        labelLimit=440,
+        labelFontSize=12,
+        ticks=False,
+        domain=False,
+        labelPadding=8,
+        # On two lines, which leaves a phone room for the figure.
+        labelExpr="split(datum.label, ': ')",
+        labelOffset=-6,
+        minExtent=150,
     )
     base = alt.Chart().encode(y=alt.Y("row:N", title=None, sort=None, axis=axis))
     colours = alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values()))

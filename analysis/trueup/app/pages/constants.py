@@ -120,7 +120,7 @@ def _tiles(line: Line, story: Story) -> list[m.Tile]:
     elif line.verdict not in ("conflict", "no-effect", "temporary"):
         tiles.append(m.Tile("Reading", "Not seen", "nothing measured it"))
     if story.proposed:
-        tiles.append(m.Tile("Needs", story.in_words(story.proposed), "with a margin; a patch rounds it up"))
+        tiles.append(m.Tile("Needs", story.in_words(story.proposed), "a patch rounds it up"))
     return tiles
 
 

@@ -18,7 +18,8 @@ MAX_FILE_BYTES = 32 * 2**20
 _SURROGATE_PAIR = re.compile(rb"(?i)(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}")
 _CONTAINERS = re.compile(rb'containers"?:\s*+[-\[]')
 _ALERTING = re.compile(
-    rb'\n[ \t-]*+"?(?:receiver|alertmanagerSpec|prometheusSpec|rule_files|alertmanager\.ya?ml)"?:|route: *\{'
+    rb'[\r\n][ \t-]*+"?(?:receiver|alertmanagerSpec|prometheusSpec|rule_files|alertmanager\.ya?ml)"?:'
+    rb"|route: *\{"
 )
 
 

@@ -11,6 +11,7 @@ from trueup.changes.compare import ChangeClass, Comparison, compare
 from trueup.changes.coverage import Sight
 from trueup.checks.counts import Standing
 from trueup.checks.findings import Finding, findings
+from trueup.checks.gate import within
 from trueup.checks.judgement import Judgement
 from trueup.checks.waivers import WaiverState
 from trueup.config.model import Config
@@ -96,6 +97,10 @@ def build_review(
         titles=titles_of(now),
         whys={run.check.id: run.check.header.why or "" for run in now.runs},
         unread=len(now.unread),
+        environments={
+            env: Standing.of(list(filter(owned, within(now, [env]).results)))
+            for env in sorted({result.env for result in points[-1].results if result.env})
+        },
     )
 
 

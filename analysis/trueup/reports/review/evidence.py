@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from datetime import date
 from functools import partial
 
-from trueup.checks.counts import Standing
-from trueup.checks.gate import is_within
 from trueup.checks.judgement import SEVERITIES
 from trueup.reports.charts import Bar, bar_chart, line_chart
 from trueup.reports.names import area_of, places_of
@@ -54,10 +52,7 @@ def _trends(review: Review) -> Section:
     by_area = {area: [point.tally(f"{area}/") for point in ends.values()] for area in areas}
     rows = [(area_of(area), *(one.share for one in each), each[-1].unknown) for area, each in by_area.items()]
     yield from b.table(["Area", *columns], rows)
-    if envs := sorted({result.env for result in review.now.results if result.env}):
-        standings = {
-            env: Standing.of([one for one in review.now.results if is_within(one, [env])]) for env in envs
-        }
+    if standings := review.environments:
         yield from b.table(
             ["Environment", "To act on", "Failing", "Not seen"],
             [(env, len(one.urgent), one.tally.share, one.tally.unknown) for env, one in standings.items()],
@@ -81,7 +76,7 @@ def _changes(review: Review) -> Section:
             change_in_words(item),
             item.finding.lead.severity,
             len(item.finding.results),
-            item.owner,
+            item.short_owner,
         )
         for items in classes.values()
         for item in items[: b.MAX_ROWS]
@@ -104,7 +99,7 @@ def _constants(review: Review) -> Section:
         _standing(review, "constants/", "tests of a limit, pool, timeout or other tuned value fail")
     )
     rows = [
-        (named(item), item.owner, item.finding.lead.message)
+        (named(item), item.short_owner, item.finding.lead.message)
         for item in review.open
         if item.finding.lead.severity != "info"
         and any(one.check_id.startswith("constants/") for one in item.finding.results)
@@ -120,7 +115,7 @@ def _alerts(review: Review) -> Section:
     rows = [
         (
             some_of([one.subject.partition("{")[0].rpartition("/")[2] for one in alerts], 12),
-            item.owner,
+            item.short_owner,
             alerts[0].cause or alerts[0].message,
         )
         for item in review.open

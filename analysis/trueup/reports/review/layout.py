@@ -114,13 +114,8 @@ def _other_findings(items: list[Item], *, on_team_page: bool) -> Section:
     if rest := items[ACTIONS:]:
         most = _MAX_OF_A_TEAM if on_team_page else b.MAX_ROWS
         yield b.Heading("Also open", 3 if on_team_page else 2, starts_page=not on_team_page)
-        rows = [(named(item), item.finding.lead.severity, _age(item), _short(item.owner)) for item in rest]
+        rows = [(named(item), item.finding.lead.severity, _age(item), item.short_owner) for item in rest]
         yield from b.table(["Finding", "Severity", "Open for", "Owner"], rows, most=most)
-
-
-def _short(owner: str) -> str:
-    lead, others, _ = owner.partition(", with ")
-    return f"{lead} (shared)" if others else lead
 
 
 def _age(item: Item) -> str:
@@ -147,8 +142,7 @@ def _action(item: Item, why: str | None) -> list[str]:
     example = f"for example, in {lead.service}: " if places > 1 and lead.service else ""
     return [
         named(item),
-        f"Owner: {item.owner}.",
-        f"Found: {example}{found.rstrip('.')}.",
+        f"Owner: {item.owner}. Found: {example}{found.rstrip('.')}.",
         *([f"Why it matters: {why}"] if why else []),
         *([f"Do: {lead.fix}"] if lead.fix else []),
         " · ".join(filter(None, facts)),

@@ -74,6 +74,11 @@ class Item:
     # New, but out of sight before, so it may be older.
     newly_visible: bool = False
 
+    @property
+    def short_owner(self) -> str:
+        lead, others, _ = self.owner.partition(", with ")
+        return f"{lead} (shared)" if others else lead
+
 
 @dataclass(frozen=True)
 class Team:
@@ -121,6 +126,7 @@ class Review:
     titles: dict[str, str]
     whys: dict[str, str]
     unread: int
+    environments: dict[str, Standing]
 
     @property
     def now(self) -> Point:
