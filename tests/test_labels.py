@@ -38,3 +38,14 @@ def test_only_a_watched_lane_says_none_seen(demo_store):
 
 def test_a_cell_shows_code_and_no_other_markup():
     assert safe("see `a <b>`, <i> or a lone `") == "see <code>a &lt;b&gt;</code>, &lt;i&gt; or a lone `"
+
+
+def test_a_control_names_the_table_that_a_check_misspells(trueup, tmp_path):
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/ours.sql").write_text(
+        "/* title: Ours */ SELECT env, name AS subject, 'pass' AS verdict FROM worklods"
+    )
+    (tmp_path / "own/ours.controls.yaml").write_text(
+        "one: {given: {workloads: [{name: a}]}, expect: {a: pass}}"
+    )
+    assert 'Did you mean "workloads"' in trueup("checks", "test", "own").stdout

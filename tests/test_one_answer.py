@@ -91,7 +91,9 @@ def test_for_what_changed(choice, demo_store, trueup, open_page):  # noqa: F811
     assert {name.lower(): int(count) for name, count in page.items()} == counts
     if not choice:
         assert (counts["fixed"], counts["fixed in part"]) == (2, 2)
-    if "env" not in choice:
+    if "env" in choice:
+        assert counts["removed"] == 0
+    else:
         with package.open(demo_store) as analysis:
             review = analysis.review(team=choice.get("team"))
         assert {name: len(review.changed(name)) for name in counts} == counts

@@ -118,7 +118,9 @@ def _tiles(line: Line, story: Story) -> list[m.Tile]:
             )
         )
     elif line.verdict not in ("conflict", "no-effect", "temporary"):
-        tiles.append(m.Tile("Reading", "Not seen", "nothing measured it"))
+        tiles.append(
+            m.Tile("Reading", "Not seen", "no boot was timed" if is_converted else "nothing measured it")
+        )
     if story.proposed:
         tiles.append(m.Tile("Needs", story.in_words(story.proposed), "a patch rounds it up"))
     return tiles

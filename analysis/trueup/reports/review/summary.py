@@ -96,7 +96,7 @@ def blind_spots(review: Review) -> Iterator[tuple[str, str]]:
             f"For example, {named(lost[0])}.",
         )
     if absent := never_read(review.sources):
-        yield f"Never read: {', '.join(absent)}.", "What only that would show is not in this review."
+        yield f"Never read: {', '.join(absent)}.", "Faults that show only there are missing from this review."
     if review.unread:
         yield f"Left unread: {review.unread:,} of the files and listings.", "What they hold was not judged."
     tally = review.now.tally()
