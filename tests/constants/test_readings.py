@@ -373,7 +373,7 @@ def test_a_finding_tells_the_story(platform):
 def test_the_ledger_lists_stale_ones_first(platform, trueup):
     run = trueup("constants", "--store", platform[0] / "store")
     verdicts = [line.split()[0] for line in run.stdout.splitlines()[2:]]
-    assert verdicts[0] == "outgrown"
+    assert {"outgrown", "no-effect"} <= set(verdicts[: verdicts.index("fits")])
     assert set(verdicts[verdicts.index("fits") :]) == {"fits"}
     assert "could be judged" in run.stderr
 

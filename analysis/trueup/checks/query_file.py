@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar, get_args
 
@@ -94,7 +95,7 @@ def load_query_files(
 
     A file in one of `drafts` takes the place of the user's saved one.
     """
-    found = {file.id: file for file in _files_in(resource(f"queries/{shipped}"), header, built_in=True)}
+    found = {file.id: file for file in _shipped_in(resource(f"queries/{shipped}"), header)}
     for folder in dict.fromkeys(folder.resolve() for folder in (*folders, *drafts)):
         own = list(_files_in(folder, header, built_in=False))
         if not own:
@@ -105,6 +106,12 @@ def load_query_files(
                 raise UsageError(f"{file.path} has the same id as {found[file.id].path}", "Rename it.")
             found[file.id] = file
     return found
+
+
+@cache
+def _shipped_in(folder: Path, header: type[H]) -> list[QueryFile[H]]:
+    """Read once, since a review or the app opens the store many times."""
+    return list(_files_in(folder, header, built_in=True))
 
 
 def read_text(path: Path) -> str:
