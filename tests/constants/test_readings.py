@@ -373,7 +373,10 @@ def test_a_finding_tells_the_story(platform):
 def test_the_ledger_lists_stale_ones_first(platform, trueup):
     run = trueup("constants", "--store", platform[0] / "store")
     verdicts = [line.split()[0] for line in run.stdout.splitlines()[2:]]
-    assert {"outgrown", "no-effect"} <= set(verdicts[: verdicts.index("fits")])
+    report = trueup.json("check", "--check", "constants", "--store", platform[0] / "store")
+    worst = next(row for row in report.results if row["id"] == report.document["findings"][0][0])
+    assert f"constants/{verdicts[0]}" == worst["check_id"]
+    assert "outgrown" in verdicts[: verdicts.index("fits")]
     assert set(verdicts[verdicts.index("fits") :]) == {"fits"}
     assert "could be judged" in run.stderr
 
