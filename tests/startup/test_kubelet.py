@@ -57,6 +57,9 @@ def watched(node, tmp_path_factory):
     hung_run = first_run(node, own, "hung")
     healthy = node.pods(own, "healthy")
     node.restart_kubelet()
+    # The new kubelet says ContainerCreating until it has tried for itself.
+    node.wait_until(lambda: "CreateContainerConfigError" in str(node.pods(shop, "config-absent")))
+    time.sleep(1)
     watch.send_signal(signal.SIGINT)
     _, errors = watch.communicate(timeout=120)
     assert watch.returncode == 0, errors

@@ -62,9 +62,9 @@ def assert_every_kill_is_found(trueup):
 def assert_failures_are_explained(report, *, restarted):
     """A kubelet that restarts calls every pod ready for a moment, which ends a stalled rollout.
 
-    It also starts each pull, and each attempt to create a container, again.
+    It also starts each pull again.
     """
-    too_soon = ("unschedulable", "crash", *(["deadline", "image", "config"] if restarted else []))
+    too_soon = ("unschedulable", "crash", *(["deadline", "image"] if restarted else []))
     results = {result["subject"].split("/")[2]: result for result in report.of(FAILING)}
     for name, workload in WORKLOADS.items():
         result = results[name]

@@ -83,6 +83,10 @@ class Attempts:
         if not status.started or before.started is not False or before.started_at != self._began:
             return None
         failed_s = written_s - attempt_s(self._probe) - STATUS_LAG_S
+        # A kubelet that was down or stalled also writes late. So where the pod has events, they must show
+        # this run failing, and the watch only speaks for the failures that they may have dropped.
+        if self._seen.events and (not self._failures or self._none_was_dropped(failed_s)):
+            return None
         return failed_s if first_result_by_s(self._probe) < failed_s < latest_kill_s(self._probe) else None
 
     def _none_was_dropped(self, until_s: float) -> bool:
