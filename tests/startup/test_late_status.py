@@ -5,8 +5,11 @@ from types import SimpleNamespace as Fake
 
 import pytest
 
+from trueup.config.model import Config
 from trueup.measures.boot_replay import ProbeTiming
+from trueup.measures.registry import builders
 from trueup.measures.startup.attempts import Attempts
+from trueup.store.database import Database
 
 BEGAN = datetime(2026, 6, 1, tzinfo=UTC)
 
@@ -36,3 +39,16 @@ def test_it_is_a_slow_boot_only_as_far_as_the_events_allow(events, at_least_s):
     container = Fake(status=status, killing_type="startup", probed_late=False)
     probe = ProbeTiming(period_s=2, failure_threshold=8)
     assert Attempts(seen, container, probe, BEGAN).failing_for_s() == at_least_s
+
+
+@pytest.mark.parametrize(("ran_s", "boots"), [(2, 0), (600, 1)])
+def test_a_run_that_crashed_as_it_was_called_started_is_no_boot(ran_s, boots):
+    run = {"env": "prod", "namespace": "shop", "pod": "a", "container": "app", "started_at": "2026-06-01"}
+    ended_at = (BEGAN + timedelta(seconds=ran_s)).replace(tzinfo=None).isoformat()
+    given = {
+        "history.boots": [run | {"seconds": 3, "bound": "at_most", "completed": True, "ended_by": "probe"}],
+        "container_exits": [run | {"ended_at": ended_at, "cause": "crash", "while_starting": False}],
+    }
+    db = Database([], now=BEGAN, config=Config(), builders=builders(), given=given)
+    assert len(db.rows("FROM usable_boots")) == boots
+    db.close()

@@ -32,7 +32,10 @@ classed AS (
     FROM readings AS r
     LEFT JOIN container_exits AS e USING (env, namespace, pod, container, started_at)
     -- Timing alone may blame the start, where an event that has since expired showed a later hang.
-    WHERE NOT cut_short OR e.while_starting IS NOT FALSE
+    WHERE (NOT cut_short OR e.while_starting IS NOT FALSE)
+        -- A restarted kubelet says `started` before it has probed. A run that crashed within the lag of a
+        -- status (3 s) from then left it no time to take that back.
+        AND (excluded IS NULL AND e.cause = 'crash' AND epoch(e.ended_at - started_at) <= seconds + 3) IS NOT TRUE
 ),
 
 best AS (
